@@ -156,6 +156,12 @@ def test_misuse_gets_a_code_and_one_line(play, scenario):
     assert_refused(play("misuse.c", scenario), *MISUSES[scenario])
 
 
+def test_work_that_never_runs_is_reported_and_released(play):
+    done = play("misuse.c", "dropped_work")
+    assert done.stdout == "release dropped\nrelease refused\ndone\n"
+    assert done.stderr.startswith("stubgen: fake: aclrtDestroyStreamForce: dropping 1 task(s)")
+
+
 def test_leaks_are_listed_at_finalize(play):
     lines = re.sub(r"0x\w+", "X", play("misuse.c", "leaks").stderr).splitlines()
     assert [line.removeprefix("stubgen: fake: leak: ") for line in lines] == [

@@ -50,7 +50,8 @@ struct Copy {
 
     void perform() const {
         for (size_t row = 0; row < height; ++row)
-            memmove(static_cast<char *>(to) + row * to_pitch, static_cast<const char *>(from) + row * from_pitch, width);
+            memmove(static_cast<char *>(to) + row * to_pitch,
+                    static_cast<const char *>(from) + row * from_pitch, width);
     }
 };
 

@@ -136,7 +136,8 @@ Object *find_object(const void *handle, const Kind &kind) {
 int bad_handle(const void *handle, const Kind &kind) {
     if (!handle) return fail(kind.if_null, "the %s is null", kind.name);
     if (auto other = objects().find(number(handle)); other != objects().end())
-        return fail(kind.if_stale, "%s %p is a handle of another kind: %s", kind.name, handle, other->second->kind.name);
+        return fail(kind.if_stale, "%s %p is a handle of another kind: %s", kind.name, handle,
+                    other->second->kind.name);
     bool issued = number(handle) >= kFirstHandle && number(handle) < next_handle;
     return fail(kind.if_stale, "%s %p %s", kind.name, handle, issued ? "was destroyed" : "was never created");
 }

@@ -22,7 +22,7 @@ constexpr size_t kSlabSize = size_t{64} << 20;
 constexpr int kSmallestShift = 6;  // CANN aligns blocks to 64 bytes
 constexpr size_t kGap = 32;        // at least this much is left between blocks
 constexpr size_t kResting = 256;   // so many freed slots of a size wait before one is used again; fewer if large
-constexpr size_t kFilled = 64 << 10;  // the start of a new block is filled; the rest is left untouched, so costs nothing
+constexpr size_t kFilled = 64 << 10;  // of a new block; the rest is left untouched, and so costs nothing
 constexpr int kFiller = 0xa5;
 
 struct Block {
@@ -205,7 +205,8 @@ void list_leaked_memory() {
                      block.device == kPinned ? "host" : "device", slab.start + (index << slab.shift), number);
         }
     }
-    if (count > kLeaksListed) say("leak: and %zu more blocks, of %zu bytes in all", count - kLeaksListed, unlisted_bytes);
+    if (count > kLeaksListed)
+        say("leak: and %zu more blocks, of %zu bytes in all", count - kLeaksListed, unlisted_bytes);
     last_listed = allocations;
 }
 

@@ -48,8 +48,7 @@ int copy_text(char *destination, size_t room, const char *source, size_t count, 
     const size_t kept = append ? strnlen(destination, room) : 0, left = room - kept;
     if (!left) return reset(destination, 1, EINVAL);
     const size_t length = strnlen(source, count < left ? count : left);
-    bool inside_kept = append && length && (source == destination || overlap(destination, source, kept + 1));
-    if (inside_kept && source >= destination) return reset(destination, 1, kOverlap);
+    if (length && source >= destination && source < destination + kept) return reset(destination, 1, kOverlap);
     if (length == left) return reset(destination, 1, ERANGE);
     if (length && overlap(destination + kept, source, length + 1)) return reset(destination, 1, kOverlap);
     memmove(destination + kept, source, length);
@@ -62,7 +61,7 @@ int print(char *destination, size_t room, size_t count, const char *format, va_l
     if (check_destination(destination, room)) return -1;
     const bool may_cut = count < room;
     const size_t size = may_cut ? count + 1 : room;
-    const int length = format ? vsnprintf(destination, size, format, arguments) : -1;
+    const int length = format && count <= kLongest ? vsnprintf(destination, size, format, arguments) : -1;
     if (length >= 0 && static_cast<size_t>(length) < size) return length;
     if (length < 0 || !may_cut) *destination = '\0';
     return -1;

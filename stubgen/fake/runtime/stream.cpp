@@ -51,7 +51,8 @@ int destroy_stream(Handle handle, bool force) {
     TRY(get(handle, stream));
     TRY(check_owner(*stream));
     if (stream->implicit) return fail(kRtParamInvalid, "a default stream is released with its context");
-    if (force) {
+    if (size_t left = stream->queued - stream->done - stream->busy; force && left) {
+        say("aclrtDestroyStreamForce: dropping %zu task(s) of stream %p that nothing waited for", left, handle);
         stream->dropping = true;
         announce();
     }
@@ -175,7 +176,7 @@ int wait(Point point, int64_t deadline, int if_late) {
         int64_t remark = now() + kPatience;
         await_change(seen, said || deadline < remark ? deadline : remark);
         if (!said && now() >= remark) {
-            say("stream %p is stuck: it waits for a value, or for a callback that has not run or returned", point.stream);
+            say("stream %p is stuck: it waits for a value, or for a callback to run or return", point.stream);
             said = true;
         }
     }

@@ -112,12 +112,11 @@ SCENARIO(a_wait_runs_only_what_it_needs) {
     EXPECT(ran("abcd"));
     MUST(aclrtSynchronizeDevice());
     EXPECT(ran("abcde"));
-    queue(consumer, "f");
     MUST(aclrtDestroyStreamForce(consumer));
-    queue(NULL, "g");
+    queue(NULL, "f");
     MUST(aclrtDestroyEvent(event));
     finish();
-    EXPECT(ran("abcdeg") && released == 7);
+    EXPECT(ran("abcdef") && released == 6);
 }
 
 SCENARIO(polling_ends) {

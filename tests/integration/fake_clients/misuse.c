@@ -127,6 +127,17 @@ SCENARIO(leaks) {
     MUST(aclInit(NULL) || aclrtResetDevice(1) || aclFinalize()); /* nothing is listed twice */
 }
 
+static int print_run(void *name) { return printf("run %s\n", (char *)name) < 0; }
+static void print_release(void *name) { printf("release %s\n", (char *)name); }
+
+SCENARIO(dropped_work) {
+    start();
+    stream = new_stream();
+    MUST(stubgen_fake_launch(stream, print_run, "dropped", print_release));
+    MUST(aclrtDestroyStreamForce(stream));
+    EXPECT(stubgen_fake_launch(stream, print_run, "refused", print_release) == ACL_ERROR_RT_INVALID_HANDLE);
+}
+
 SCENARIO(machine) {
     uint32_t devices;
     int code = aclInit(NULL);
