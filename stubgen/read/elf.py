@@ -1,0 +1,277 @@
+"""Reads what the dynamic linker would read of an ELF file, without loading it.
+
+Only the program headers are used, so stripped files work. pyelftools gives the records; the symbol table, which can
+have 50,000 rows, is unpacked in one pass. Every offset and count comes from the file, and is checked against its size.
+"""
+
+from __future__ import annotations
+
+import mmap
+import os
+import struct
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from elftools.construct import ConstructError
+from elftools.elf.structs import ELFStructs
+
+from stubgen.errors import StubgenError
+from stubgen.files import file_size
+from stubgen.model import Kind, Symbol, Version
+
+MAGIC = b"\x7fELF"
+NOTE_OWNER = b"stubgen\0"
+
+# What a linker or the C start-up files put into any library.
+LINKER_MADE = frozenset(
+    "_init _fini _edata _end _etext __bss_start __bss_start__ __bss_end__ _bss_end__ __end__ __data_start "  # noqa: SIM905
+    "_DYNAMIC _GLOBAL_OFFSET_TABLE_ __gmon_start__ _ITM_registerTMCloneTable _ITM_deregisterTMCloneTable "
+    "_Jv_RegisterClasses".split()
+)
+
+_KINDS: dict[int, Kind] = {0: "notype", 1: "object", 2: "function", 5: "object", 6: "tls", 10: "function"}
+_COPY_RELOCATIONS = {"x86_64": 5, "aarch64": 1024}
+_ABSOLUTE = 0xFFF1
+_LONGEST_NAME = 1 << 16
+_MOST_RECORDS = 20_000
+
+
+class Binary(NamedTuple):
+    path: str
+    arch: str
+    soname: str = ""
+    needs: tuple[str, ...] = ()
+    rpath: tuple[str, ...] = ()
+    runpath: tuple[str, ...] = ()
+    interpreter: str = ""
+    stub: str = ""  # what stubgen's note says: "stub" or "fake"; empty for anyone else's file
+    dynamic: bool = False
+    exports: tuple[Symbol, ...] = ()
+    imports: tuple[Symbol, ...] = ()
+    versions: tuple[Version, ...] = ()
+    needed_versions: tuple[tuple[str, str], ...] = ()  # (library, version)
+
+
+def is_elf(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            return file.read(4) == MAGIC
+    except OSError as error:
+        raise StubgenError.from_os(error, path) from None
+
+
+def read_elf(path: str, *, symbols: bool = True) -> Binary:
+    if not file_size(path):
+        raise StubgenError("an empty file, not an ELF file", path)
+    try:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            return parse_elf(content, path, symbols=symbols)
+    except OSError as error:
+        raise StubgenError.from_os(error, path) from None
+
+
+def parse_elf(content: bytes | mmap.mmap, path: str, *, symbols: bool = True) -> Binary:
+    start = content[:4096]
+    if not start.startswith(MAGIC):
+        raise StubgenError(_describe_other(start), path)
+    if len(start) > 6 and start[4:6] != b"\2\1":
+        raise StubgenError("wrong architecture: not a 64-bit little-endian ELF file", path)
+    try:
+        return _Reader(content).binary(path, symbols)
+    except (ValueError, ConstructError, struct.error) as error:
+        raise StubgenError(f"truncated or corrupt ELF file: {error}", path) from None
+
+
+def _describe_other(start: bytes) -> str:
+    if start.startswith((b"!<arch>", b"!<thin>")):
+        return "a static archive, not a shared library"
+    if b"\0" not in start and any(word in start for word in (b"GROUP", b"INPUT", b"OUTPUT_FORMAT")):
+        return "a linker script, not a shared library: give the file that it names"
+    if start.startswith(b"version https://git-lfs"):
+        return "a Git LFS pointer, not the file itself: run git lfs pull"
+    return "not an ELF file"
+
+
+@cache
+def _records() -> Any:
+    records = ELFStructs(little_endian=True, elfclass=64)
+    records.create_basic_structs()
+    records.create_advanced_structs()
+    return records
+
+
+class _Reader:
+    def __init__(self, content: bytes | mmap.mmap) -> None:
+        self.content = content
+        self.records = _records()
+        self.budget = _MOST_RECORDS
+        self.header = header = self.record(self.records.Elf_Ehdr, 0)
+        self.arch = str(header.e_machine).removeprefix("EM_").lower()
+        if header.e_shoff + header.e_shnum * header.e_shentsize > len(content):
+            raise ValueError("it ends before its section table does")
+        self.segments = [self.record(self.records.Elf_Phdr, header.e_phoff + 56 * n) for n in range(header.e_phnum)]
+        if any(segment.p_filesz and segment.p_offset + segment.p_filesz > len(content) for segment in self.segments):
+            raise ValueError("it ends before its segments do")
+        self.entries = list(self.dynamic_entries())
+        self.tags = dict(self.entries)
+        self.strings = ""
+        if self.entries:
+            self.strings = self.take(self.table("DT_STRTAB"), self.tags.get("DT_STRSZ", 0)).decode("latin-1")
+
+    def take(self, offset: int, size: int) -> bytes:
+        if offset + size > len(self.content):
+            raise ValueError("a table reaches past its end")
+        return self.content[offset : offset + size]
+
+    def record(self, layout: Any, offset: int) -> Any:
+        self.budget -= 1
+        if self.budget < 0:
+            raise ValueError("its tables do not end")
+        return layout.parse(self.take(offset, layout.sizeof()))
+
+    def segments_of(self, kind: str) -> list[Any]:
+        return [segment for segment in self.segments if segment.p_type == kind]
+
+    def dynamic_entries(self) -> Iterator[tuple[str, int]]:
+        for segment in self.segments_of("PT_DYNAMIC")[:1]:
+            for offset in range(segment.p_offset, segment.p_offset + segment.p_filesz, 16):
+                entry = self.record(self.records.Elf_Dyn, offset)
+                if entry.d_tag == "DT_NULL":
+                    return
+                yield entry.d_tag, entry.d_val
+
+    def table(self, tag: str) -> int:
+        """The file offset of the table that a dynamic tag points to."""
+        address = self.tags.get(tag, -1)
+        for segment in self.segments_of("PT_LOAD"):
+            if 0 <= address - segment.p_vaddr <= segment.p_filesz:
+                return int(address - segment.p_vaddr + segment.p_offset)
+        raise ValueError(f"{tag} points outside the file")
+
+    def string(self, offset: int) -> str:
+        end = self.strings.find("\0", offset, offset + _LONGEST_NAME)
+        if end < 0:
+            raise ValueError("a name is outside the string table")
+        self.budget -= (end - offset) >> 8
+        return os.fsdecode(self.strings[offset:end].encode("latin-1"))
+
+    def texts(self, tag: str) -> tuple[str, ...]:
+        return tuple(self.string(value) for name, value in self.entries if name == tag and self.budget > 0)
+
+    def stub_note(self) -> str:
+        for segment in self.segments_of("PT_NOTE")[:16]:
+            notes = self.take(segment.p_offset, min(segment.p_filesz, 4096))
+            if (at := notes.find(NOTE_OWNER)) >= 12:
+                return notes[at + len(NOTE_OWNER) :].partition(b"\0")[0].decode("latin-1")
+        return ""
+
+    def binary(self, path: str, with_symbols: bool) -> Binary:
+        if self.header.e_type not in ("ET_DYN", "ET_EXEC"):
+            raise StubgenError("an object or core file, not a shared library or program", path)
+        interpreter = b"".join(self.take(s.p_offset, min(s.p_filesz, 4096)) for s in self.segments_of("PT_INTERP")[:1])
+        binary = Binary(
+            path,
+            self.arch,
+            soname="".join(self.texts("DT_SONAME")[:1]),
+            needs=self.texts("DT_NEEDED"),
+            rpath=tuple(part for text in self.texts("DT_RPATH") for part in text.split(":")),
+            runpath=tuple(part for text in self.texts("DT_RUNPATH") for part in text.split(":")),
+            interpreter=os.fsdecode(interpreter.rstrip(b"\0")),
+            stub=self.stub_note(),
+            dynamic=bool(self.entries),
+        )
+        return self.add_symbols(binary) if with_symbols and self.entries else binary
+
+    def chain(self, layout: Any, offset: int, count: int, link: str) -> Iterator[tuple[int, Any]]:
+        """A version table is a list of records, each giving the distance to the next."""
+        for _ in range(count):
+            record = self.record(layout, offset)
+            yield offset, record
+            if not record[link]:
+                return
+            offset += record[link]
+
+    def defined_versions(self) -> dict[int, Version]:
+        found = {}
+        if "DT_VERDEF" in self.tags:
+            count = self.tags.get("DT_VERDEFNUM", 0)
+            for offset, entry in self.chain(self.records.Elf_Verdef, self.table("DT_VERDEF"), count, "vd_next"):
+                parts = self.chain(self.records.Elf_Verdaux, offset + entry.vd_aux, entry.vd_cnt or 1, "vda_next")
+                name, *parents = (self.string(part.vda_name) for _, part in parts)
+                if not entry.vd_flags & 1:  # the base version is the file itself
+                    found[entry.vd_ndx] = Version(name, tuple(parents))
+        return found
+
+    def needed_versions(self) -> dict[int, tuple[str, str]]:
+        found = {}
+        if "DT_VERNEED" in self.tags:
+            count = self.tags.get("DT_VERNEEDNUM", 0)
+            for offset, entry in self.chain(self.records.Elf_Verneed, self.table("DT_VERNEED"), count, "vn_next"):
+                for _, part in self.chain(self.records.Elf_Vernaux, offset + entry.vn_aux, entry.vn_cnt, "vna_next"):
+                    found[part.vna_other & 0x7FFF] = self.string(entry.vn_file), self.string(part.vna_name)
+        return found
+
+    def relocations(self, table: str, size: str) -> Iterator[tuple[int, int]]:
+        """The type and symbol index of each relocation."""
+        rows = self.take(self.table(table), self.tags[size]) if self.tags.get(size) else b""
+        return struct.iter_unpack("<8xII8x", rows)
+
+    def symbol_count(self) -> int:
+        if "DT_HASH" in self.tags:
+            return int.from_bytes(self.take(self.table("DT_HASH") + 4, 4), "little")
+        offset = self.table("DT_GNU_HASH")
+        buckets, first, bloom = struct.unpack("<III", self.take(offset, 12))
+        offset += 16 + 8 * bloom
+        last = max(memoryview(self.take(offset, 4 * buckets)).cast("I"), default=0)
+        if last < max(first, 1):  # nothing is exported, so only the relocations show how many imports there are
+            used = [*self.relocations("DT_RELA", "DT_RELASZ"), *self.relocations("DT_JMPREL", "DT_PLTRELSZ")]
+            return max(int(first), 1 + max((index for _, index in used), default=0))
+        for index in range(last, last + _MOST_RECORDS):
+            if self.take(offset + 4 * (buckets + index - first), 1)[0] & 1:
+                return index + 1
+        raise ValueError("its hash table does not end")
+
+    def names(self, offsets: tuple[int, ...]) -> list[str]:
+        strings, find = self.strings, self.strings.find
+        ends = [find("\0", offset, offset + _LONGEST_NAME) for offset in offsets]
+        if -1 in ends or sum(ends) - sum(offsets) > 8 * len(strings) + _LONGEST_NAME:
+            raise ValueError("its symbol names do not fit the string table")
+        names = [strings[start:end] for start, end in zip(offsets, ends, strict=True)]
+        return names if strings.isascii() else [os.fsdecode(name.encode("latin-1")) for name in names]
+
+    def add_symbols(self, binary: Binary) -> Binary:
+        count = max(self.symbol_count(), 1)
+        table = self.take(self.table("DT_SYMTAB"), 24 * count)
+        names = self.names(tuple(memoryview(table).cast("I")[::6]))
+        defined, needed = self.defined_versions(), self.needed_versions()
+        labels = {0: "", 1: ""} | {i: v.name for i, v in defined.items()} | {i: v[1] for i, v in needed.items()}
+        indexes = self.take(self.table("DT_VERSYM"), 2 * count) if "DT_VERSYM" in self.tags else bytes(2 * count)
+        copied = set()  # a program holds its own copy of the data that it imports
+        if binary.interpreter:
+            copy = _COPY_RELOCATIONS.get(self.arch)
+            copied = {names[i] for kind, i in self.relocations("DT_RELA", "DT_RELASZ") if kind == copy and i < count}
+        not_api = LINKER_MADE | {""}
+        exports, imports = [], []
+        new = tuple.__new__  # Symbol() itself would double the time
+        rows = zip(names, struct.iter_unpack("<4xBBH8xQ", table), memoryview(indexes).cast("H"), strict=True)
+        for name, (info, visibility, section, size), index in rows:
+            kind, version = _KINDS.get(info & 15), labels.get(index & 0x7FFF)
+            if version is None:
+                raise ValueError(f"a symbol has the unknown version {index & 0x7FFF}")
+            if info < 16 or kind is None or visibility & 3 in (1, 2) or name in not_api:
+                continue
+            weak = info >= 32
+            if not section or name in copied:
+                imports.append(Symbol(name, kind, size if section else None, weak, version))
+            elif section != _ABSOLUTE or name != version:
+                data_size = None if kind == "function" else size
+                exports.append(new(Symbol, (name, kind, data_size, weak, version, index < 0x8000, "", None)))
+        return binary._replace(
+            exports=tuple(exports),
+            imports=tuple(imports),
+            versions=tuple(defined.values()),
+            needed_versions=tuple(needed.values()),
+        )

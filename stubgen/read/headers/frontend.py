@@ -1,0 +1,139 @@
+"""Runs the target's compiler over gathered headers: to preprocess them, and to vouch for them."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from stubgen.errors import StubgenError
+from stubgen.model import Language
+from stubgen.read.headers.source import Header
+from stubgen.read.headers.tree import Tree
+from stubgen.read.options import ReadOptions
+from stubgen.toolchain import run_tool
+
+SECONDS = 20
+_LIMITS = ["sh", "-c", 'ulimit -c 0; ulimit -f 262144; ulimit -v 4194304; exec "$@"', "sh"]  # 128 MB out, 4 GB
+_PRELUDE = ("stdarg.h", "stdbool.h", "stddef.h", "stdint.h")
+_MARKER = re.compile(r'\n# (\d+) "((?:[^"\\\n]|\\.)*)"[^\n]*')
+_ERROR = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE)
+
+
+class Request(NamedTuple):
+    language: Language
+    defines: tuple[str, ...]
+    context: tuple[str, ...]  # what the headers need but do not include
+    tops: tuple[Header, ...]
+
+    @property
+    def preamble(self) -> str:
+        pairs = (define.partition("=") for define in self.defines)
+        lines = [f"#define {name} {value if equals else 1}".rstrip() for name, equals, value in pairs]
+        names = dict.fromkeys((*_PRELUDE, *self.context, *(header.name for header in self.tops)))
+        return "\n".join([*lines, *(f"#include <{name}>" for name in names)]) + "\n"
+
+
+class Rejected(StubgenError):
+    """A compiler's error in a header."""
+
+    def __init__(self, cause: str, header: Header, line: int = 0) -> None:
+        super().__init__(cause, f"{header.path}:{line}" if line else header.path)
+        self.header = header
+        self.line = line
+
+
+class Chunk(NamedTuple):
+    header: Header | None  # None for the system's headers
+    line: int
+    text: str
+
+
+class View:
+    """Headers as the preprocessor gives them."""
+
+    def __init__(self, request: Request, output: str, frontend: Frontend) -> None:
+        self.request = request
+        parts = _MARKER.split("\n" + output)
+        paths = {name: _unescape(name) for name in dict.fromkeys(parts[2::3])}
+        headers = {name: frontend.header(path) for name, path in paths.items()}
+        self.chunks = [
+            Chunk(headers[name], int(line) - 1, text)
+            for line, name, text in zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+            if text.strip()
+        ]
+        self.entered = [header for header in headers.values() if header]
+        self.system_files = [path for path in paths.values() if os.path.isabs(path)]
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256("".join(chunk.text for chunk in self.chunks).encode("latin-1")).hexdigest()
+
+    @property
+    def needs_libstdcxx(self) -> bool:
+        """The C library's wrappers, such as <cstdint>, bring no code. The rest of libstdc++ has classes."""
+        return any(chunk.header is None and "class " in chunk.text for chunk in self.chunks)
+
+
+def _unescape(name: str) -> str:
+    return os.fsdecode(name.encode("latin-1").decode("unicode_escape").encode("latin-1"))
+
+
+class Frontend:
+    def __init__(self, tree: Tree, options: ReadOptions) -> None:
+        self.tree = tree
+        self.toolchain = options.toolchain
+        self.workspace = options.workspace
+
+    def header(self, path: str) -> Header | None:
+        """The header at a path that a compiler names. A forwarding header is none."""
+        name = os.path.normpath(path).removeprefix(self.workspace + "/").removeprefix("include/")
+        header = self.tree.places.get(name)
+        return header if header and header.name == name else None
+
+    def rejection(self, request: Request, path: str, line: int, cause: str) -> Rejected:
+        if re.search(r"No such file or directory|file not found", cause):
+            cause += " (give its folder with -I)"
+        if header := self.header(path):
+            return Rejected(cause, header, line)
+        where = f" (in {path}:{line})" if os.path.isabs(path) else ""
+        last = request.tops[-1]
+        return Rejected(cause + where, last, 0 if where else max(len(last.text.splitlines()), 1))
+
+    def run(self, request: Request, mode: str, addition: str = "") -> str:
+        compiler = self.toolchain.compiler(request.language)
+        strict = (
+            ["-Werror=implicit-int", "-Werror=implicit-function-declaration"] if request.language == "c" else ["-w"]
+        )
+        with tempfile.NamedTemporaryFile(dir=self.workspace) as output:
+            flags = [*compiler.standard, *strict, "-Wfatal-errors", "-fPIC", "-Iinclude", mode, "-o", output.name]
+            command = [*_LIMITS, *compiler.command, *flags, "-x", request.language, "-"]
+            where = request.tops[0].path if len(request.tops) == 1 else os.path.dirname(request.tops[0].path)
+            try:
+                outcome = run_tool(command, self.workspace, request.preamble + addition, SECONDS)
+            except TimeoutError:
+                raise StubgenError(
+                    f"the compiler did not get through this in the limit of {SECONDS} s", where
+                ) from None
+            if outcome.ok:
+                with open(output.name, encoding="latin-1") as file:
+                    return file.read()
+        if error := _ERROR.search(outcome.errors):
+            raise self.rejection(request, error[1], int(error[2]), error[3])
+        cause = outcome.errors.strip().partition("\n")[0]
+        raise StubgenError(
+            f"the compiler gave up (limits: 128 MB of preprocessed text, 4 GB of memory): {cause}", where
+        )
+
+    def preprocess(self, request: Request) -> View:
+        return View(request, self.run(request, "-E"), self)
+
+    def evaluate(self, request: Request, expressions: Sequence[str]) -> dict[str, int]:
+        """Compile the headers, which must have no error, and get the values of some constants in them."""
+        lines = [f'__asm__("\\n# probe {n} %0" : : "n"((long long)({text})));' for n, text in enumerate(expressions)]
+        assembly = self.run(request, "-S", "void stubgen_probe(void) {\n" + "\n".join(lines) + "\n}\n")
+        return {expressions[int(n)]: int(value) for n, value in re.findall(r"probe (\d+) [$#]?(-?\d+)", assembly)}

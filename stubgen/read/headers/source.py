@@ -1,0 +1,77 @@
+"""One header, and what can be told from its text before any preprocessor has seen it."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from stubgen.files import read_source
+
+_COMMENT_OR_STRING = re.compile(r'/\*[^*]*\*+(?:[^/*][^*]*\*+)*/|//[^\n]*|("(?:[^"\\\n]|\\.)*")')
+_DIRECTIVE = re.compile(r"\n[ \t]*#[ \t]*(\w*)([^\n]*)")
+_INCLUDED = re.compile(r'\s*(?:"([^"]+)"|<([^>]+)>)')
+_NO_CODE = re.compile(r'\s*(extern\s*"C"\s*\{?|\};?)?\s*')
+WORD = re.compile(r"[A-Za-z_$][\w$]*")
+
+# The second byte of some GBK characters is a backslash. At the end of a // comment it would hide the next line.
+_GBK_ENDS_IN_BACKSLASH = re.compile(rb"//(?:[\0-\t\v\f\x0e-\x7f]|[\x81-\xfe][\x40-\xfe])*[\x81-\xfe]\\(?=[ \t]*\r?\n)")
+
+
+class Directives(NamedTuple):
+    includes: tuple[tuple[str, bool], ...]  # each name, and whether it is in quotes
+    defines: dict[str, str]
+    gates: frozenset[str]  # the macros that decide whether some of its code is seen
+
+
+class Header:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.content = read_source(path, limit_mb=64)
+        if not self.content.isascii() and re.search(rb"\\[ \t]*\r?\n", self.content):
+            self.content = _GBK_ENDS_IN_BACKSLASH.sub(rb"\g<0>.", self.content)
+        self.digest = hashlib.sha256(self.content).digest()
+        self.name = ""  # its path under the gathered include folder
+        self.includes: list[Header] = []
+
+    @cached_property
+    def text(self) -> str:
+        return self.content.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def code(self) -> str:
+        return _COMMENT_OR_STRING.sub(lambda match: match[1] or " ", self.text.replace("\\\n", ""))
+
+    @cached_property
+    def directives(self) -> Directives:
+        includes, defines = [], {}
+        gates: set[str] = set()
+        conditions: list[list[str]] = []
+        parts = _DIRECTIVE.split("\n" + self.code)
+        for word, rest, following in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+            has_code = not _NO_CODE.fullmatch(following)
+            if word.startswith("if"):
+                conditions.append(WORD.findall(rest))
+            elif word.startswith("elif") and conditions:
+                conditions[-1] += WORD.findall(rest)
+            elif word == "endif" and conditions:
+                conditions.pop()
+            elif word == "define" and (macro := WORD.search(rest)):
+                defines[macro[0]] = rest[macro.end() :].strip()
+            elif word == "include" and (included := _INCLUDED.match(rest)):
+                includes.append((included[1] or included[2], included[1] is not None))
+                has_code |= included[1] is not None
+            if has_code:
+                gates.update(*conditions)
+        return Directives(tuple(includes), defines, frozenset(gates - {"defined"}))
+
+    @cached_property
+    def closure(self) -> frozenset[Header]:
+        """Itself, and every header that it may include."""
+        reached, queue = {self}, [self]
+        for header in queue:
+            fresh = [included for included in header.includes if included not in reached]
+            reached.update(fresh)
+            queue += fresh
+        return frozenset(reached)

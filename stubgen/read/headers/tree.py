@@ -1,0 +1,176 @@
+"""Gathers headers into one include folder, in which every #include resolves.
+
+Each header has one place in it. Where another header includes it by another name, a one-line forwarding header takes
+that name. The compiler reads this folder and the output carries it, so what was read is what clients compile against,
+with a single -I.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+from stubgen.errors import StubgenError
+from stubgen.profile import Rule
+from stubgen.read.headers.rules import Rules, generation_of
+from stubgen.read.headers.search import Search
+from stubgen.read.headers.source import Header
+from stubgen.read.options import ReadOptions, Remarks
+from stubgen.read.walk import Found, HeaderFile, is_header, is_within
+
+
+class Tree:
+    def __init__(self, found: Found, options: ReadOptions, remarks: Remarks, catch_all: Rule | None) -> None:
+        """`catch_all` takes every header under --library, or else when no rule covers any."""
+        self.remarks = remarks
+        self.places: dict[str, Header] = {}  # a header whose name is not this one is forwarded to
+        self.inputs: dict[Header, HeaderFile] = {}
+        self.brought: dict[Header, Header] = {}  # inputs that were not given, each with the header that includes it
+        self._opened: dict[str, Header | None] = {}
+        self._rules = None if options.library else Rules(options.profile)
+        self._matches: dict[Header, list[tuple[Rule, str]]] = {}
+
+        for file in found.headers:
+            if (header := self._open(file.path)) and header not in self.inputs:
+                self.inputs[header] = file
+                self._match(header, loose=os.path.dirname(file.path) == file.base.rstrip("/"))
+        if any(self._matches.values()):
+            catch_all = None
+        wanted = [header for header in self.inputs if catch_all or self._matches[header]]
+        self._search = Search([header.path for header in self.inputs], options)
+        self._place_inputs(set(wanted))
+        traced = self._trace(wanted)
+        for name, path in found.carried.items():
+            if header := self._open(path):
+                self._place(header, name)
+        remarks.watched.update(self._search.watched)
+
+        self.generation = generation_of(traced, options.profile)
+        self.rules: dict[Header, Rule] = {}
+        for header in self.inputs:
+            fitting = (rule for rule, _ in self._matches[header] if rule.generation in ("", self.generation))
+            inherited = None if is_header(header.path) else self.rules.get(self.brought[header])
+            if rule := catch_all or inherited or next(fitting, None):
+                self.rules[header] = rule
+
+    def _open(self, path: str) -> Header | None:
+        real = os.path.realpath(path)
+        self.remarks.watched.add(path)
+        if real not in self._opened:
+            self._opened[real] = None
+            try:
+                self._opened[real] = Header(path)
+            except StubgenError as error:
+                self.remarks.fail(error)
+        return self._opened[real]
+
+    def _match(self, header: Header, *, loose: bool) -> None:
+        self._matches[header] = self._rules.matching(header.path, loose=loose) if self._rules else []
+
+    def _place(self, header: Header, name: str) -> None:
+        """Make a header answer to a name, unless that is taken. Its first name is its place."""
+        name = re.sub(r'[">\\\n\r]', "_", name)
+        usable = not name.startswith(("/", "../"))
+        if usable and self.places.setdefault(name, header).digest == header.digest and not header.name:
+            header.name = name
+        elif not header.name:
+            self._place(header, f"_{len(self.places)}/{os.path.basename(name)}")
+
+    def _place_inputs(self, wanted: set[Header]) -> None:
+        by_base: dict[str, dict[Header, str]] = {}
+        for header, file in self.inputs.items():
+            base = os.path.abspath(file.base)
+            by_base.setdefault(base, {})[header] = os.path.abspath(header.path)[len(base) :].lstrip("/")
+        aliases: list[tuple[Header, str]] = []
+        for number, (base, names) in enumerate(by_base.items(), 1):
+            read = {header: name for header, name in names.items() if header in wanted}
+            named, reached = self._levels_named(base, read), _levels_reached(read)
+            folders = base.split("/")[1:]
+            above = folders[max(len(folders) - max(named, reached), 0) :]
+            placed = {header: "/".join([*above, name]) for header, name in names.items()}
+            clash = any(self.places.get(name, header).digest != header.digest for header, name in placed.items())
+            for header, name in placed.items():
+                self._place(header, f"_{number}/{name}" if clash else name)
+                if clash or reached > named:
+                    aliases.append((header, "/".join([*above[len(above) - named :], names[header]])))
+        aliases += [(header, found[0][1]) for header, found in self._matches.items() if found]
+        for header, name in aliases:
+            self._place(header, name)
+
+    def _levels_named(self, base: str, names: dict[Header, str]) -> int:
+        """How many folders above `base` belong to the headers' names: one for acl/ or leveldb/, given as the input."""
+        own = {f"{os.path.basename(base)}/{name}" for name in names.values()}
+        folder = os.path.basename(base) + "/"
+        levels = 0
+        for header, name in names.items():
+            for _, known in self._matches[header][:1]:
+                if os.path.abspath(header.path).lower().endswith("/" + known.lower()):
+                    levels = max(levels, known.count("/") - name.count("/"))
+            for included, _ in header.directives.includes:
+                beside = included.startswith(folder) and os.path.isfile(os.path.join(os.path.dirname(base), included))
+                if included in own or beside:
+                    levels = max(levels, 1)
+        return levels
+
+    def _trace(self, start: Iterable[Header]) -> list[Header]:
+        """Resolve the includes of these headers, and of all that they include."""
+        queue = list(start)
+        queued = set(queue)
+        for header in queue:
+            for name, quoted in header.directives.includes:
+                if included := self._resolve(header, name, quoted):
+                    header.includes.append(included)
+                    self._bring(header, included)
+                    if included not in queued:
+                        queued.add(included)
+                        queue.append(included)
+        return queue
+
+    def _resolve(self, header: Header, name: str, quoted: bool) -> Header | None:
+        if os.path.isabs(name):
+            return None
+        beside = self._search.beside(header.path, name) if quoted else None
+        place = os.path.normpath(os.path.join(os.path.dirname(header.name), name) if beside else name)
+        if place in self.places and not beside:
+            return self.places[place]
+        path = beside or self._search.find(header.path, name)
+        included = self._open(path) if path else None
+        if included:
+            self._place(included, place)
+        return included
+
+    def _bring(self, header: Header, included: Header) -> None:
+        """A header brings those that it includes from its own folder: it may be an umbrella, or have .inc parts."""
+        file = self.inputs.get(header)
+        if file is None or included in self.inputs or (is_header(included.path) and not file.named):
+            return
+        if is_within(os.path.abspath(included.path), os.path.abspath(file.base)):
+            self.inputs[included] = file
+            self.brought[included] = header
+            self._match(included, loose=True)
+
+    def files(self) -> dict[str, bytes]:
+        """The include folder."""
+        return {
+            name: header.content if name == header.name else _forwarder(name, header.name)
+            for name, header in self.places.items()
+        }
+
+
+def _levels_reached(names: dict[Header, str]) -> int:
+    """How far above their folder the headers reach with "../"."""
+    reaches = (
+        os.path.normpath(os.path.join(os.path.dirname(name), included)).split("/").count("..")
+        for header, name in names.items()
+        for included, quoted in header.directives.includes
+        if quoted and included.startswith("..") and os.path.isfile(os.path.join(os.path.dirname(header.path), included))
+    )
+    return max(reaches, default=0)
+
+
+def _forwarder(name: str, target: str) -> bytes:
+    relative = os.path.relpath("/" + target, os.path.dirname("/" + name))
+    return os.fsencode(
+        f'/* Written by stubgen: another header includes {target!a} by this name. */\n#include "{relative}"\n'
+    )
