@@ -1,0 +1,5 @@
+import sys
+
+from stubgen.cli.main import main
+
+sys.exit(main())
