@@ -109,8 +109,9 @@ class Frontend:
         strict = (
             ["-Werror=implicit-int", "-Werror=implicit-function-declaration"] if request.language == "c" else ["-w"]
         )
-        with tempfile.NamedTemporaryFile(dir=self.workspace) as output:
-            flags = [*compiler.standard, *strict, "-Wfatal-errors", "-fPIC", "-Iinclude", mode, "-o", output.name]
+        with tempfile.TemporaryDirectory(dir=self.workspace) as scratch:
+            output = os.path.join(scratch, "output")
+            flags = [*compiler.standard, *strict, "-Wfatal-errors", "-fPIC", "-Iinclude", mode, "-o", output]
             command = [*_LIMITS, *compiler.command, *flags, "-x", request.language, "-"]
             where = request.tops[0].path if len(request.tops) == 1 else os.path.dirname(request.tops[0].path)
             try:
@@ -120,7 +121,7 @@ class Frontend:
                     f"the compiler did not get through this in the limit of {SECONDS} s", where
                 ) from None
             if outcome.ok:
-                with open(output.name, encoding="latin-1") as file:
+                with open(output, encoding="latin-1") as file:
                     return file.read()
         if error := _ERROR.search(outcome.errors):
             raise self.rejection(request, error[1], int(error[2]), error[3])
