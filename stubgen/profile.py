@@ -56,6 +56,27 @@ _SHAPE = {
         "abi_variable": str,
     },
     "fake": {"default_soc": str, "socs": {str: int}},
+    "install": {
+        "devices": [str],
+        "vendor_stub_texts": [str],
+        "variables": [str],
+        "part_variables": [str],
+        "places": [str],
+        "roots": [str],
+        "library_folders": [str],
+        "vendor_stubs": [str],
+        "version_files": [str],
+        "core": [str],
+        "driver_file": str,
+        "driver_key": str,
+        "driver_root": str,
+        "driver_folders": [str],
+        "driver_version_files": [str],
+        "driver_headers": [str],
+        "abi_name": str,
+        "abi_roots": [str],
+        "abi_follows": str,
+    },
 }
 
 
@@ -181,13 +202,13 @@ def _overlay(top: Any, bottom: Any) -> Any:
 
 def _check_names(profile: Profile, path: str) -> None:
     """Names from a profile end up in paths, scripts and makefiles."""
-    data, layout = profile.data, profile.data["layout"]
+    data, layout, install = profile.data, profile.data["layout"], profile.data["install"]
     for name in (profile.name, *profile.stems, *(s for rule in data["template"] for s in rule.get("libraries", ()))):
         if not is_file_name(name):
             raise StubgenError(f"{name!r} is not usable as a name: use letters, digits and _.+-", path)
     for define in (*data["defines"], *(define for rule in profile.rules for define in rule.defines)):
         check_define(define, path)
-    for variable in (*layout["variables"], layout["abi_variable"]):
+    for variable in (*layout["variables"], layout["abi_variable"], *install["variables"], *install["part_variables"]):
         if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):
             raise StubgenError(f"{variable!r} is not usable as the name of a variable", path)
     places = [*layout["folders"], *layout["links"], *layout["links"].values(), *layout["variables"].values()]
