@@ -107,8 +107,15 @@ def _compile(patterns: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def glob_expression(pattern: str) -> str:
-    """`*` stays within one part of a path, and `**` does not."""
-    return re.escape(pattern).replace(r"\*\*", ".*").replace(r"\*", "[^/]*")
+    """`*` stays within one part of a path, and `**` does not. `[a-mo-z_]` is one of those characters."""
+    parts = re.split(r"(\*\*?|\[(?:\w-\w|\w)+\])", pattern)
+    return "".join(_wildcard(part) if index % 2 else re.escape(part) for index, part in enumerate(parts))
+
+
+def _wildcard(text: str) -> str:
+    if any(low > high for low, high in re.findall(r"(\w)-(\w)", text)):
+        raise StubgenError(f"the range in the profile's pattern {text} runs backwards")
+    return {"*": "[^/]*", "**": ".*"}.get(text, text)
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
