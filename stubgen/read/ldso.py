@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class Load(NamedTuple):
     binary: Binary | None = None
     rule: str = ""  # path, RPATH, LD_LIBRARY_PATH, RUNPATH, cache or default
     problem: str = ""  # why there is no binary, where a file of that name was seen
+    owner: str = ""  # the file whose RPATH or RUNPATH led to it
 
 
 def expand(folder: str, binary: Binary) -> str:
@@ -31,8 +32,23 @@ def expand(folder: str, binary: Binary) -> str:
     return re.sub(r"\$(ORIGIN\b|\{ORIGIN\})", lambda _: origin, folder) or "."
 
 
+def _owner(rule: str, path: str, loaders: Sequence[Binary]) -> str:
+    if rule == "RPATH":
+        for loader in reversed(loaders):
+            if any(path == os.path.join(expand(folder, loader), os.path.basename(path)) for folder in loader.rpath):
+                return loader.path
+    return loaders[-1].path if rule == "RUNPATH" else ""
+
+
 class Linker:
-    def __init__(self, library_path: Sequence[str] = (), cache_file: str = "/etc/ld.so.cache") -> None:
+    def __init__(
+        self,
+        library_path: Sequence[str] = (),
+        cache_file: str = "/etc/ld.so.cache",
+        watch: Callable[[str], object] = lambda _: None,
+    ) -> None:
+        """`watch` is told of each path before it is looked at."""
+        self.watch = watch
         self.library_path = library_path
         self.cache_file = cache_file
         self._opened: dict[str, Binary] = {}
@@ -41,6 +57,7 @@ class Linker:
     def cached(self) -> dict[str, list[str]]:
         """ldconfig's table of library names and their files."""
         table: dict[str, list[str]] = {}
+        self.watch(self.cache_file)
         try:
             with open(self.cache_file, "rb") as file:
                 content = file.read()
@@ -73,6 +90,7 @@ class Linker:
         """A file of another architecture is passed over, and a broken one ends the search, as in ld.so."""
         missing = Load(name, loaders[-1])
         for rule, path in self.candidates(name, loaders):
+            self.watch(path)
             if not os.path.isfile(path):
                 continue
             try:
@@ -83,7 +101,7 @@ class Linker:
                     continue
                 return missing
             if binary.arch == loaders[-1].arch:
-                return Load(name, loaders[-1], binary, rule)
+                return Load(name, loaders[-1], binary, rule, owner=_owner(rule, path, loaders))
             missing = missing._replace(rule=rule, problem=f"{path}: wrong architecture ({binary.arch})")
         return missing
 
