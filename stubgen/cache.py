@@ -63,3 +63,17 @@ def recall(path: str, key: object) -> object:
     except (OSError, EOFError, ValueError, TypeError):
         return None
     return value if kept_key == key and unchanged(signatures) else None
+
+
+def prune(folder: str, since: int, siblings: int = 32) -> None:
+    """Drop a folder's entries that have not been used since a time, and all but the newest folders beside it."""
+    import shutil
+
+    try:
+        for entry in os.scandir(folder):
+            if entry.stat().st_mtime_ns < since:
+                os.unlink(entry.path)
+        for entry in sorted(os.scandir(os.path.dirname(folder)), key=lambda entry: entry.stat().st_mtime)[:-siblings]:
+            shutil.rmtree(entry.path)
+    except OSError:
+        pass  # there is no such folder yet, or another build is pruning too

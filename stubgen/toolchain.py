@@ -18,7 +18,7 @@ from stubgen.model import ARCHITECTURES, Language
 
 VARIABLES: dict[Language, str] = {"c": "CC", "c++": "CXX"}
 _DRIVERS: dict[Language, tuple[str, str, str]] = {"c": ("gcc", "cc", "clang"), "c++": ("g++", "c++", "clang++")}
-_STANDARDS: dict[Language, str] = {"c": "-std=gnu11", "c++": "-std=gnu++17"}
+STANDARDS: dict[Language, str] = {"c": "-std=gnu11", "c++": "-std=gnu++17"}
 
 
 def host_arch() -> str:
@@ -86,7 +86,7 @@ def _examine(words: Sequence[str], language: Language) -> Compiler:
         cause = probe.errors.strip().rpartition("\n")[2] or "it does not answer as gcc and clang do"
         raise StubgenError(f"{shlex.join(command)} does not work as a {language.upper()} compiler: {cause}")
     folders = tuple(os.path.normpath(line.strip()) for line in search[1].splitlines())
-    standard = () if any(word.startswith("-std=") for word in command) else (_STANDARDS[language],)
+    standard = () if any(word.startswith("-std=") for word in command) else (STANDARDS[language],)
     compiler = Compiler(command, standard, folders, target[1], "")
     return compiler._replace(description=f"{probe.errors}{[file_signature(path) for path in compiler.programs]}")
 
@@ -127,6 +127,11 @@ class Toolchain:
 
     def compiler(self, language: Language) -> Compiler:
         return self.c if language == "c" else self.cxx
+
+    @property
+    def programs(self) -> list[str]:
+        """The files of the compilers that have been used."""
+        return [path for found in vars(self).values() if isinstance(found, Compiler) for path in found.programs]
 
     def _find(self, language: Language) -> Compiler:
         gnu, generic, clang = _DRIVERS[language]

@@ -1,0 +1,62 @@
+"""Builds the link stubs of every architecture: plans them, runs the plan, and checks what came out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from stubgen.emit.assembly import check_names
+from stubgen.emit.layout import library_path
+from stubgen.emit.libraries import Flavour, Target
+from stubgen.emit.mend import without_refused
+from stubgen.emit.plan import Plan
+from stubgen.emit.runner import Runner
+from stubgen.emit.verify import completed, unresolved, verify_exports
+from stubgen.model import Library
+from stubgen.read.elf import read_elf
+from stubgen.read.options import Remarks
+
+
+class Stubs(NamedTuple):
+    plan: Plan
+    targets: dict[str, Target]  # by the step that links each
+
+
+def _plan(targets: Sequence[Target]) -> Stubs:
+    plan = Plan()
+    flavours = {target.library.arch: Flavour(plan, target.library.arch) for target in targets}
+    primary = targets[0].library.arch
+    linked = {}
+    for target in targets:
+        output = "../" + library_path(target.library, primary)
+        linked[flavours[target.library.arch].add(target, output)] = target
+    return Stubs(plan, linked)
+
+
+def build_stubs(libraries: Sequence[Library], runner: Runner, remarks: Remarks, *, sources_only: bool) -> Stubs:
+    """Only a compiler can tell what C++ definitions need, so each round plans with what the last one found out."""
+    for library in libraries:
+        check_names(library)
+    targets = [Target(library) for library in libraries]
+    while True:
+        stubs = _plan(targets)
+        wanted = {name: item for name, item in stubs.targets.items() if item.links_as_cxx or not sources_only}
+        if failures := runner.run(stubs.plan, wanted):
+            for output, errors in sorted(failures.items()):
+                targets = without_refused(targets, stubs.plan, output, errors, remarks)
+            continue
+        following = [
+            _examine(item, name, stubs, runner) if name in wanted else item for name, item in stubs.targets.items()
+        ]
+        if all(new is old for new, old in zip(following, targets, strict=True)):
+            return stubs
+        targets = following
+
+
+def _examine(target: Target, output: str, stubs: Stubs, runner: Runner) -> Target:
+    """The target itself if its file is right, and otherwise a better one."""
+    binary = read_elf(runner.path(output))
+    verify_exports(target.library, binary)
+    siblings = [item.library for item in stubs.targets.values() if item.library.arch == target.library.arch]
+    better = completed(target, unresolved(binary), siblings) if target.library.units else target
+    return target if better == target else better
