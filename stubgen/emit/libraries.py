@@ -45,6 +45,10 @@ class Flavour:
         source = self.source(unit_file(unit), unit_source(unit))
         return self.plan.compile(self.arch, source, headers=unit.digest, unit=unit)
 
+    def typed(self, library: Library) -> set[str]:
+        """The names that need no assembly."""
+        return defined_names(library.units)
+
     def source(self, name: str, content: bytes) -> str:
         return self.plan.source(self.folder + name, content, self.arch)
 
@@ -55,7 +59,7 @@ class Flavour:
             if id(unit) not in self._objects:  # libraries share units
                 self._objects[id(unit)] = self.compile_unit(unit)
         objects = [self._objects[id(unit)] for unit in library.units]
-        typed = defined_names(library.units)
+        typed = self.typed(library)
         rest = [*(symbol for symbol in library.symbols if symbol.name not in typed), *target.placeholders]
         objects += self._assemble(library, name, rest)
         needs_script = library.units or library.versions

@@ -32,6 +32,7 @@ class Step(NamedTuple):
 class Plan:
     def __init__(self) -> None:
         self.sources: dict[str, bytes] = {}
+        self.objects: dict[str, bytes] = {}  # compiled outside the plan
         self.steps: dict[str, Step] = {}
 
     def source(self, name: str, content: bytes, arch: str) -> str:

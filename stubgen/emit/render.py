@@ -18,6 +18,9 @@ environment = jinja2.Environment(
     auto_reload=False,
 )
 environment.filters["cmake"] = lambda text: '"' + re.sub(r'([\\"$;])', r"\\\1", text) + '"'
+environment.filters["c_string"] = lambda text: (
+    '"' + re.sub(r'[\\"?\0-\x1f]', lambda match: f"\\{ord(match[0]):03o}", text) + '"'
+)
 environment.filters["pkgconfig"] = lambda text: re.sub(r"([^\w=.,/+-])", r"\\\1", text)
 
 

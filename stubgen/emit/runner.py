@@ -51,8 +51,8 @@ class Runner:
     def _keys(self, plan: Plan) -> Callable[[str], str]:
         @cache
         def key(name: str) -> str:
-            if name in plan.sources:
-                return hashlib.sha256(plan.sources[name]).hexdigest()
+            if name not in plan.steps:
+                return hashlib.sha256(plan.sources.get(name) or plan.objects[name]).hexdigest()
             step = plan.steps[name]
             compiler = self.toolchains[step.arch].compiler("c++" if step.tool == "c++" else "c")
             facts = (compiler.command, compiler.description, step.arguments, step.headers, [*map(key, step.inputs)])
@@ -80,7 +80,7 @@ class Runner:
         """Put a file in the folder, or else note its step as one to run."""
         if name in missing or self._made.get(name) == key(name):
             return
-        content = plan.sources.get(name)
+        content = plan.sources.get(name) or plan.objects.get(name)
         if content is None:
             try:
                 with open(os.path.join(self.cache_folder, key(name)), "rb") as file:

@@ -58,5 +58,5 @@ def _examine(target: Target, output: str, stubs: Stubs, runner: Runner) -> Targe
     binary = read_elf(runner.path(output))
     verify_exports(target.library, binary)
     siblings = [item.library for item in stubs.targets.values() if item.library.arch == target.library.arch]
-    better = completed(target, unresolved(binary), siblings) if target.library.units else target
+    better = completed(target, unresolved(binary.imports), siblings) if target.library.units else target
     return target if better == target else better

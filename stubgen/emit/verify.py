@@ -42,10 +42,10 @@ def _describe(symbol: Symbol) -> str:
     return f"{'weak ' if symbol.weak else ''}{symbol.kind}" + (f" of {symbol.size} bytes" if symbol.size else "")
 
 
-def unresolved(binary: Binary) -> list[Symbol]:
+def unresolved(imports: Sequence[Symbol]) -> list[Symbol]:
     """The imports that the system's libraries do not answer: all of theirs have versions."""
     instrumented = ("__asan", "__tsan", "__ubsan", "__sanitizer")  # a sanitizer's come from the program
-    return [item for item in binary.imports if not (item.version or item.weak or item.name.startswith(instrumented))]
+    return [item for item in imports if not (item.version or item.weak or item.name.startswith(instrumented))]
 
 
 def providers(imports: Sequence[Symbol], asker: Library, libraries: Sequence[Library]) -> dict[str, list[str]]:

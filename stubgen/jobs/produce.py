@@ -7,7 +7,6 @@ import time
 from collections.abc import Sequence
 
 from stubgen import cache
-from stubgen.emit.contents import Contents
 from stubgen.emit.layout import library_path
 from stubgen.emit.output import RECORD, update_output
 from stubgen.emit.packages import link_flag
@@ -15,6 +14,7 @@ from stubgen.emit.runner import Progress, Runner
 from stubgen.emit.stubs import build_stubs
 from stubgen.errors import StubgenError
 from stubgen.jobs.build import BuildRequest, BuildResult, BuiltLibrary
+from stubgen.jobs.contents import Contents
 from stubgen.jobs.reading import reading
 from stubgen.model import Library
 from stubgen.profile import Profile

@@ -14,6 +14,12 @@
 #include <unistd.h>
 
 #define HIDDEN __attribute__((visibility("hidden")))
+#define NO_SAFE_RESULT "has no result that is safe to return, and aborts the program"
+
+/* The ELF note by which a file of stubgen's is known. Its type is 1 if all of the file's code is generated. */
+#define NOTE(kind, type) \
+    __asm__(".pushsection .note.stubgen, \"a\", %note\n.balign 4\n.long 8, 5, " #type "\n" \
+            ".asciz \"stubgen\"\n.asciz \"" kind "\"\n.balign 4\n.popsection")
 
 enum how { ABORT, VALUE, MEMORY, FLOATS, OBJECT, REFERENCE, SELF, STRING, STRING_REFERENCE, EXPLAIN };
 
@@ -21,8 +27,8 @@ enum how { ABORT, VALUE, MEMORY, FLOATS, OBJECT, REFERENCE, SELF, STRING, STRING
 struct function {
     intptr_t value; /* the result, a size in bytes, or a C++ ABI */
     const char *name;
-    void *kept;  /* what a reference points to; in the embedded loader, the real function */
-    void *owner; /* in the embedded loader, the library */
+    void *kept;           /* what a reference points to */
+    void *real, *library; /* in the embedded loader */
     unsigned char how;
     signed char clears;
     char seen;
@@ -84,14 +90,18 @@ static inline void say(const char *text) {
         return;
 }
 
+__attribute__((noreturn)) static inline void die(const char *text) {
+    say(text);
+    abort();
+}
+
 /* What STUBGEN_ON_CALL asks for. A word that it does not know must not silence anything. */
 static inline void announce(const char *text) {
     const char *choice = getenv("STUBGEN_ON_CALL");
-    if (choice && !strcmp(choice, "quiet"))
-        return;
-    say(text);
     if (choice && !strcmp(choice, "abort"))
-        abort();
+        die(text);
+    if (!choice || strcmp(choice, "quiet"))
+        say(text);
 }
 
 static inline void empty_string(void **string, intptr_t abi) {

@@ -3,7 +3,7 @@
 #include "stubgen.h"
 
 #ifdef STUBGEN_FAKE
-#include "stubgen_watch.h"
+#include "fake/stubgen_watch.h"
 #define KIND "fake"
 #define ADVICE "The fake runtime does not implement it: define it in a file, and give that to stubgen build --override."
 #else
@@ -11,8 +11,7 @@
 #define ADVICE "Put the real library first on LD_LIBRARY_PATH; `stubgen doctor` shows what loads."
 #endif
 
-__asm__(".pushsection .note.stubgen, \"a\", %note\n.balign 4\n.long 8, 5, 1\n"
-        ".asciz \"stubgen\"\n.asciz \"" KIND "\"\n.balign 4\n.popsection");
+NOTE(KIND, 1);
 
 /* Present if the program uses libstdc++. */
 extern char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status) __attribute__((weak));
@@ -60,15 +59,16 @@ void stubgen_called(const char *name, char *seen, const void *caller) {
     if (!__atomic_load_n(seen, __ATOMIC_RELAXED))
         first_call(name, seen, caller);
 #ifdef STUBGEN_FAKE
-    stubgen_watch_unimplemented(name);
+    char line[8000];
+    compose(line, sizeof line, name, "did nothing");
+    stubgen_watch_message(line);
 #endif
 }
 
 void stubgen_abort(const char *name) {
     char line[8000];
-    compose(line, sizeof line, name, "has no result that is safe to return, so the program is aborted");
-    say(line);
-    abort();
+    compose(line, sizeof line, name, NO_SAFE_RESULT);
+    die(line);
 }
 
 void stubgen_clear(void *count) {
@@ -82,7 +82,13 @@ HIDDEN struct answer stubgen_fail(struct function *function, const struct regist
     stubgen_called(function->name, &function->seen, in->caller);
     answer.value = failure_value(function, in, stubgen_explain());
 #ifdef STUBGEN_FAKE
-    answer.value = stubgen_watch_untyped(function->name, function->how == VALUE, answer.value);
+    CALL_FROM(in->caller, function->name, );
+    if (function->how == VALUE)
+        RECORD(answer.value, answer.value);
 #endif
     return answer;
 }
+
+#ifdef STUBGEN_FAKE
+int stubgen_is_program(const void *caller) { return !module_of(caller).generated; }
+#endif

@@ -40,8 +40,9 @@ class Contents:
         from stubgen.fake.libraries import Fake
 
         targets = [target for target in self.targets if target.library.arch == self.primary]
-        fake = Fake(self.plan, targets, self.headers, self.profile, runner, remarks)
-        self.extras |= fake.build(overrides, options)
+        fake = Fake(self.plan, targets, options, runner, remarks)
+        self.extras |= fake.build(overrides, self.headers)
+        self.headers |= fake.headers
 
     def entries(self, runner: Runner | None) -> tuple[dict[str, Entry], dict[str, Entry]]:
         """What to write, and what is left for src/Makefile to make. Without a runner, that is every library."""
