@@ -32,6 +32,7 @@ LINKER_MADE = frozenset(
 
 _KINDS: dict[int, Kind] = {0: "notype", 1: "object", 2: "function", 5: "object", 6: "tls", 10: "function"}
 _COPY_RELOCATIONS = {"x86_64": 5, "aarch64": 1024}
+_MACHINES = (b"\x3e\0", b"\xb7\0")
 _ABSOLUTE = 0xFFF1
 _LONGEST_NAME = 1 << 16
 _MOST_RECORDS = 20_000
@@ -53,14 +54,24 @@ class Binary(NamedTuple):
     needed_versions: tuple[tuple[str, str], ...] = ()  # (library, version)
 
 
-def is_elf(path: str) -> bool:
+def _start(path: str) -> bytes:
     if not os.path.isfile(path):
-        return False
+        return b""
     try:
         with open(path, "rb") as file:
-            return file.read(4) == MAGIC
+            return file.read(20)
     except OSError as error:
         raise StubgenError.from_os(error, path) from None
+
+
+def is_elf(path: str) -> bool:
+    return _start(path).startswith(MAGIC)
+
+
+def is_loadable(path: str) -> bool:
+    """Whether an ELF file may be a program or library of the host, and not an object file or a device's code."""
+    start = _start(path)
+    return len(start) < 20 or (start[4:6] == b"\2\1" and start[16] in (2, 3) and start[18:] in _MACHINES)
 
 
 def read_elf(path: str, *, symbols: bool = True) -> Binary:

@@ -1,43 +1,82 @@
-"""Reads any mix of inputs into one set of libraries."""
+"""The libraries that a build stubs: the inputs, made fit for its architecture, and what its clients need besides."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from stubgen.errors import StubgenError
+from stubgen.files import read_text
 from stubgen.model import Library
-from stubgen.profile import Rule
+from stubgen.read.binaries import for_arch
+from stubgen.read.declared import untyped, with_named_failures, with_types
+from stubgen.read.given import Given, Inputs, needing_only, with_known_needs
+from stubgen.read.names import stubbable
 from stubgen.read.options import ReadOptions, Remarks
+from stubgen.read.retarget import retarget
 from stubgen.read.walk import Found
-
-_PACKAGE = os.path.dirname(os.path.dirname(__file__))
-
-
-class Inputs(NamedTuple):
-    libraries: list[Library]
-    include: dict[str, bytes]  # the headers that clients compile against; also written to WORKSPACE/include
-    generation: str = ""
 
 
 def bundled_headers() -> str:
     """A wheel carries them inside the package, and a checkout has them beside it."""
-    inside = os.path.join(_PACKAGE, "headers")
-    return inside if os.path.isdir(inside) else os.path.join(os.path.dirname(_PACKAGE), "headers")
+    package = os.path.dirname(os.path.dirname(__file__))
+    inside = os.path.join(package, "headers")
+    return inside if os.path.isdir(inside) else os.path.join(os.path.dirname(package), "headers")
 
 
 def read_inputs(paths: Sequence[str], options: ReadOptions, remarks: Remarks, clients: Sequence[str] = ()) -> Inputs:
     """The libraries to stub for the toolchain's architecture. They also cover what the `clients` import."""
-    from stubgen.read.headers.libraries import read_libraries
-    from stubgen.read.headers.tree import Tree
+    given = Given(paths or [bundled_headers()], options.profile, remarks)
+    arch = options.toolchain.arch
+    real = [retarget(library, arch, remarks) for library in for_arch(given.binaries, arch, options.cxx_abi)]
+    inputs = given.headers(options if paths or not clients else options._replace(library=None), real)
+    if options.library and not (given.found.headers or clients):
+        remarks.notice("--library names the library of headers, and there are none: these keep their own names")
+    libraries = given.combine(real, inputs.libraries, options)
+    if clients:
+        libraries = _covering(clients, libraries if paths else [], inputs.libraries, options, remarks)
+    else:
+        given.insist_on_symbols(libraries)
+    names = {name for library in libraries for name in (library.name, *library.aliases)}
+    libraries = [needing_only(library, names.__contains__) for library in libraries]
+    if real or clients:
+        libraries = _with_fallback_types(stubbable(libraries, remarks), options, remarks)
+    return inputs._replace(libraries=libraries)
 
-    found = Found(paths or [bundled_headers()], options.profile)
-    remarks.watched.update(paths, found.walk.visited.values())
-    tree = Tree(found, options, remarks, Rule(["**"], [options.library]) if options.library else None)
-    if not tree.rules:
-        raise StubgenError("no rule of the profile covers these headers: name their library with --library NAME")
-    libraries = read_libraries(tree, options, remarks)
-    stems = [library.stem for library in libraries]
-    needs = {stem: tuple(f"lib{name}.so" for name in options.profile.dependencies(stem, stems)) for stem in stems}
-    return Inputs([item._replace(needs=needs[item.stem]) for item in libraries], tree.files(), tree.generation)
+
+def _covering(
+    paths: Sequence[str], given: list[Library], spare: list[Library], options: ReadOptions, remarks: Remarks
+) -> list[Library]:
+    from stubgen.read.clients import read_clients
+    from stubgen.read.cover import Cover, client_notices, connected
+    from stubgen.read.linkage import Linkage
+
+    names = {name for library in given for name in (library.name, *library.aliases)}
+    names.update([f"lib{options.library}.so"] if options.library else [])
+    linkage = Linkage(read_clients(paths, options, remarks), options.profile, names)
+    demands = linkage.demands()
+    remarks.watched |= linkage.watched
+    cover = Cover(given, spare, linkage.present, options)
+    for demand in demands:
+        cover.add(demand, remarks)
+    for notice in client_notices(demands, options.toolchain.arch):
+        remarks.notice(notice)
+    if not cover.libraries:
+        cause = f"nothing here needs a {options.profile.name} library that is absent; --library NAME names another"
+        raise StubgenError(cause, ", ".join(paths[:3]))
+    return connected(with_known_needs(cover.result(remarks), options.profile), cover.relied_on, remarks)
+
+
+def _with_fallback_types(libraries: list[Library], options: ReadOptions, remarks: Remarks) -> list[Library]:
+    """For functions that the inputs give no type: the bundled headers', or else what the profile says of the name."""
+    found = Found([bundled_headers()], options.profile)
+    texts = (read_text(header.path, limit_mb=16) for header in found.headers)
+    callable_names = {name for text in texts for name in re.findall(r"(\w+)\(", text)}
+    remarks.watched.update(header.path for header in found.headers)
+    if any(not callable_names.isdisjoint(untyped(library)) for library in libraries):
+        plain = ReadOptions(options.profile, options.toolchain, os.path.join(options.workspace, "bundled"))
+        bundled = Given([bundled_headers()], options.profile, Remarks(keep_going=False))
+        declared = bundled.headers(plain._replace(cache=options.cache), ()).libraries
+        libraries = [with_types(library, declared, only_untyped=True) for library in libraries]
+    return [with_named_failures(library, options.profile) for library in libraries]

@@ -3,21 +3,45 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
+from stubgen.errors import StubgenError
 from stubgen.model import Library, Symbol, is_file_name
+from stubgen.read.options import Remarks
 
 LARGEST_DATA = 1 << 30
 
 _LETTER = r"A-Za-z_$\u00a0-\ud7ff\ue000-\U0010ffff"
 _SYMBOL = re.compile(rf"[{_LETTER}][{_LETTER}0-9.]*")
-_VERSION = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
+_VERSION = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 _PLAIN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$."
 
 
 def quoted(name: str) -> str:
     """A stranger's name, short and harmless enough for a message."""
     return ascii(name[:120]) + ("..." if len(name) > 120 else "")
+
+
+def some(names: Collection[str]) -> str:
+    """The first few of some names, for a message."""
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return ", ".join(sorted(names)[:3]) + more
+
+
+def stubbable(libraries: Iterable[Library], remarks: Remarks) -> list[Library]:
+    """What can be stubbed of some libraries. The rest is an error."""
+    return [passed for library in libraries if (passed := _stubbable(library, remarks))]
+
+
+def _stubbable(library: Library, remarks: Remarks) -> Library | None:
+    for fault in library_faults(library):
+        remarks.fail(StubgenError(fault, library.path))
+        return None
+    refused = set()
+    for symbol, fault in symbol_faults(library):
+        remarks.fail(StubgenError(fault, library.path))
+        refused.add(symbol)
+    return library._replace(symbols=tuple(s for s in library.symbols if s not in refused)) if refused else library
 
 
 def library_faults(library: Library) -> Iterator[str]:

@@ -1,0 +1,174 @@
+"""Works out what clients ask of the SDK: all that neither they nor the system provide."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from stubgen.model import Symbol
+from stubgen.profile import Profile
+from stubgen.read.clients import Client
+from stubgen.read.elf import Binary, read_elf
+from stubgen.read.ldso import Linker
+from stubgen.read.packages import is_interpreter_symbol
+from stubgen.toolchain import host_arch
+
+# Every Linux machine has these, though not in this machine's release.
+_RUNTIME = re.compile(r"(lib(c|m|dl|rt|pthread|util|resolv|gcc_s|stdc\+\+|gomp|atomic)|ld-linux[\w-]*)\.so\.\d+")
+_RUNTIME_SYMBOL = re.compile(r"_Z(T[VIST])?N?K?R?S[tsaiod]|_Z(n[wa]|d[la])|__(cxa|gxx|pthread)_|_Unwind_")
+_THREAD_LOCAL_INITIALISER = "_ZTH"  # imported weakly, and defined only if the variable needs one
+
+
+class Demand(NamedTuple):
+    """What one binary needs from outside."""
+
+    client: Client
+    binary: Binary
+    libraries: list[str]  # the SDK's, which it or what is loaded with it names
+    absent: list[str]  # others that it loads, and that are nowhere to be found
+    imports: list[Symbol]  # that nothing loaded with it defines
+    elsewhere: frozenset[str]  # those of them that another of the clients' files defines
+
+    @property
+    def shown(self) -> str:
+        return self.client.shown(self.binary.path)
+
+    def source_of(self, symbol: Symbol) -> list[str]:
+        """The libraries that it expects a symbol's version from."""
+        return [os.path.basename(name) for name, version in self.binary.needed_versions if version == symbol.version]
+
+
+class _Closure(NamedTuple):
+    loaded: set[str]  # real paths
+    libraries: dict[str, None]
+    absent: dict[str, None]
+
+
+class Linkage:
+    def __init__(self, clients: Sequence[Client], profile: Profile, given: Collection[str]) -> None:
+        """`given` names the libraries that stand for the SDK, besides those that the profile knows."""
+        self.profile = profile
+        self.given = given
+        self.members = {os.path.realpath(b.path): (client, b) for client in clients for b in client.binaries}
+        self._own: dict[tuple[str, str], Binary] = {}
+        for binary in (binary for client in clients for binary in client.binaries):
+            for name in (os.path.basename(binary.path), binary.soname):
+                self._own.setdefault((binary.arch, name), binary)
+        self.watched: set[str] = set()
+        library_path = [folder for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":") if folder]
+        self._linker = Linker(library_path, watch=self.watched.add)
+        self._exports: dict[str, frozenset[str]] = {}
+        self._real_path = cache(os.path.realpath)
+
+    @property
+    def present(self) -> set[str]:
+        """The file names of the libraries that the clients bring."""
+        return {name for _, name in self._own}
+
+    def demands(self) -> list[Demand]:
+        closures: dict[str, _Closure] = {}
+        while pending := [path for path in self.members if path not in closures]:
+            closures |= {path: self._closure(*self.members[path]) for path in pending}
+        return [self._demand(path, closures) for path in self.members]
+
+    def _demand(self, path: str, closures: dict[str, _Closure]) -> Demand:
+        client, binary = self.members[path]
+        own = closures[path]
+        together = [own, *(closure for closure in closures.values() if path in closure.loaded and closure is not own)]
+        libraries = list({name: None for closure in together for name in closure.libraries})
+        absent = list({name: None for closure in together for name in closure.absent})
+        sdk_versions = {version for name, version in binary.needed_versions if os.path.basename(name) in libraries}
+        wanted = [symbol for symbol in binary.imports if _may_be_the_sdks(symbol, sdk_versions)]
+        names = {symbol.name for symbol in wanted}
+        for file in set().union(*(closure.loaded for closure in together)):
+            if names:
+                names -= names & self._exported(file)
+        elsewhere = frozenset().union(*(names & self._exported(file) for file in self.members if names))
+        return Demand(client, binary, libraries, absent, [s for s in wanted if s.name in names], elsewhere)
+
+    def _exported(self, path: str) -> frozenset[str]:
+        if path not in self._exports:
+            binary = self.members[path][1] if path in self.members else read_elf(path)
+            self._exports[path] = frozenset(symbol.name for symbol in binary.exports)
+        return self._exports[path]
+
+    def _closure(self, client: Client, root: Binary) -> _Closure:
+        closure = _Closure({self._real_path(root.path)}, {}, {})
+        seen = {root.soname}
+        queue: list[tuple[Binary, ...]] = [(root,)]
+        for loaders in queue:
+            for needed in (name for name in loaders[-1].needs if name not in seen):
+                seen.add(needed)
+                name = os.path.basename(needed)
+                is_sdk = self._is_sdk(name)
+                found = self._find_brought(name, loaders) if is_sdk else self._find(client, needed, loaders)
+                if found:
+                    closure.loaded.add(path := self._real_path(found.path))
+                    if path not in self.members and (is_sdk or any(map(self._is_sdk, found.needs))):
+                        self.members[path] = client, read_elf(found.path)  # what it asks, the client asks too
+                    queue.append((*loaders, found))
+                elif not _RUNTIME.fullmatch(name) or is_sdk:
+                    (closure.libraries if is_sdk else closure.absent)[name] = None
+        return closure
+
+    def _is_sdk(self, needed: str) -> bool:
+        name = os.path.basename(needed)
+        return name in self.given or self.profile.owns(name)
+
+    def _find_brought(self, name: str, loaders: tuple[Binary, ...]) -> Binary | None:
+        """An SDK library counts only if it travels with the client."""
+        if name in self.given:
+            return None
+        arch = loaders[-1].arch
+        if (arch, name) not in self._own:
+            for path in self._travelling(name, loaders):
+                binary = read_elf(path, symbols=False)
+                if binary.arch == arch and not binary.stub:
+                    self._own[arch, name] = binary
+                    break
+        return self._own.get((arch, name))
+
+    def _travelling(self, name: str, loaders: tuple[Binary, ...]) -> Iterator[str]:
+        """The files of this name beside one of the SDK's own libraries, or on a path that starts from $ORIGIN."""
+        asker = loaders[-1]
+        beside = ("$ORIGIN",) if self.profile.owns(os.path.basename(asker.path)) else ()
+        folders = (*beside, *(folder for folder in asker.runpath or asker.rpath if folder.startswith("$")))
+        for rule, path in self._linker.candidates(name, [asker._replace(runpath=folders, rpath=())]):
+            self.watched.add(path)
+            among_stubs = self.profile.is_stub_folder(os.path.dirname(self._real_path(path)))
+            if rule == "RUNPATH" and os.path.isfile(path) and not among_stubs:
+                yield path
+
+    def _find(self, client: Client, name: str, loaders: tuple[Binary, ...]) -> Binary | None:
+        asker = loaders[-1]
+        found = self._linker.find(name, loaders).binary or self._own.get((asker.arch, name))
+        if found is None and _RUNTIME.fullmatch(name):  # this machine's has the same names
+            found = self._linker.find(name, [Binary(asker.path, host_arch())]).binary
+        elif found is None and (sibling := client.site.libraries.get(name)):
+            found = self._linker.find(sibling, loaders).binary
+        return found
+
+
+def _may_be_the_sdks(symbol: Symbol, sdk_versions: set[str]) -> bool:
+    """A versioned import names its library. The interpreter and the language's runtime are not ours to judge."""
+    if symbol.version:
+        return symbol.version in sdk_versions
+    name = symbol.name
+    return not (
+        is_interpreter_symbol(name) or _RUNTIME_SYMBOL.match(name) or name.startswith(_THREAD_LOCAL_INITIALISER)
+    )
+
+
+def reach(names: Sequence[str], needs: Mapping[str, Sequence[str]]) -> list[str]:
+    """These libraries and all that they load, nearest first."""
+    found = list(dict.fromkeys(names))
+    for name in found:
+        found += [needed for needed in dict.fromkeys(needs.get(name, ())) if needed not in found]
+    return found
+
+
+def abi_of(binary: Binary) -> int:
+    return int(any("cxx11" in symbol.name for symbol in (*binary.imports, *binary.exports)))
