@@ -9,6 +9,7 @@ import re
 from typing import Literal, NamedTuple
 
 ARCHITECTURES = ("x86_64", "aarch64")
+UNKNOWN_SIZE = 4096  # for data that is declared without one: too much does no harm, and too little would
 STATE_FOLDER = ".stubgen"  # in an output folder: files.json says what stubgen wrote, and ARCH.json is the manifest
 
 Kind = Literal["function", "object", "tls", "notype"]

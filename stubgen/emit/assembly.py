@@ -8,9 +8,8 @@ from typing import NamedTuple, get_args
 
 from stubgen.emit.render import environment, render
 from stubgen.errors import StubgenError
-from stubgen.model import How, Library, Symbol, is_file_name
+from stubgen.model import UNKNOWN_SIZE, How, Library, Symbol, is_file_name
 
-UNKNOWN_SIZE = 4096  # of data that is declared without one: too much does no harm, and too little would
 SIDE_PRODUCTS = ("_ZTh", "_ZTv", "_ZTc", "_ZTT", "_ZTH")  # thunks and the like, which only a compiler can name
 
 _UNSAFE = re.compile(r"[^\w$.\x80-\U0010ffff]", re.ASCII)

@@ -36,7 +36,7 @@ template <class T> T make() { return maker<T>::make(); }
 }  // namespace stubgen
 #pragma GCC visibility pop
 
-/* A value that outlives the call, for a reference. */
-#define STUB_KEPT(...) ([&]() -> auto & { static auto stubgen_kept = __VA_ARGS__; return stubgen_kept; }())
+/* A value that outlives the call, for a reference. It cannot use the function's parameters. */
+#define STUB_KEPT(...) ([]() -> auto & { static auto stubgen_kept = __VA_ARGS__; return stubgen_kept; }())
 
 #endif
