@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from stubgen.errors import StubgenError
 from stubgen.files import file_size
@@ -35,6 +35,14 @@ def for_arch(libraries: Iterable[Library], arch: str, abi: int | None) -> list[L
             chosen[library.label] = library
     fitting = {library.name for library in chosen.values() if abi is not None and library.abi == abi}
     return [library for library in chosen.values() if library.abi == abi or library.name not in fitting]
+
+
+def reach(names: Sequence[str], needs: Mapping[str, Sequence[str]]) -> list[str]:
+    """These libraries and all that they load, nearest first."""
+    found = list(dict.fromkeys(names))
+    for name in found:
+        found += [needed for needed in dict.fromkeys(needs.get(name, ())) if needed not in found]
+    return found
 
 
 def _from_manifest(path: str) -> list[Library]:

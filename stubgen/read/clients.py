@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from stubgen.errors import StubgenError
 from stubgen.files import file_size
+from stubgen.profile import Profile
 from stubgen.read.elf import Binary, is_elf, is_loadable, read_elf
 from stubgen.read.options import ReadOptions, Remarks
 from stubgen.read.packages import Site
@@ -54,12 +55,22 @@ def _read_client(path: str, options: ReadOptions, remarks: Remarks) -> Client:
         except StubgenError as error:
             remarks.fail(StubgenError(error.cause, client.shown(file)))
             continue
-        in_stub_folder = options.profile.is_stub_folder(os.path.dirname(file)[len(client.root.rstrip("/")) :])
         if binary.dynamic:
-            (client.stubs if binary.stub or in_stub_folder else client.binaries).append(binary)
+            (client.stubs if _is_stub(binary, client.root, options.profile) else client.binaries).append(binary)
     if not (client.binaries or client.stubs):
         raise StubgenError("no programs or shared libraries in it", path)
     return client
+
+
+def _is_stub(binary: Binary, root: str, profile: Profile) -> bool:
+    """Ours, by its note. The vendor's, by its folder or by the message that it prints."""
+    if binary.stub or profile.is_stub_folder(os.path.dirname(binary.path)[len(root.rstrip("/")) :]):
+        return True
+    if os.path.getsize(binary.path) > 16 << 20 or not any(profile.homes(s.name) for s in binary.exports[:8]):
+        return False
+    with open(binary.path, "rb") as file:
+        content = file.read()
+    return any(text.encode() in content for text in profile.data["install"]["vendor_stub_texts"])
 
 
 def _candidates(client: Client, options: ReadOptions, remarks: Remarks) -> Iterator[str]:

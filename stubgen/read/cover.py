@@ -6,7 +6,8 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 
 from stubgen.model import Kind, Library, Symbol, Version, library_stem
-from stubgen.read.linkage import Demand, reach
+from stubgen.read.binaries import reach
+from stubgen.read.linkage import Demand
 from stubgen.read.names import some
 from stubgen.read.options import ReadOptions, Remarks
 from stubgen.toolchain import demangle

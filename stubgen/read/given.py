@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import tempfile
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from stubgen.read.declared import with_types, with_units
 from stubgen.read.names import some
 from stubgen.read.options import ReadOptions, Remarks
 from stubgen.read.walk import Found
+from stubgen.toolchain import Toolchain
 
 _OLD_STRING = re.compile(r"^_Z\w*[KPRE]Ss", re.MULTILINE)
 
@@ -40,10 +42,23 @@ class Given:
     def architectures(self) -> list[str]:
         return list(dict.fromkeys(library.arch for library in self.binaries))
 
+    @property
+    def is_one_library(self) -> bool:
+        return len({library.name for library in self.binaries}) == 1
+
+    @property
+    def files(self) -> set[str]:
+        found = self.found
+        paths = (*(header.path for header in found.headers), *found.libraries, *found.manifests, *found.outputs)
+        return set(map(os.path.realpath, paths))
+
     def libraries(self, options: ReadOptions, otherwise: Sequence[Library] = ()) -> list[Library]:
         """As they are, of whatever architecture. Headers that no rule covers belong to the one library `otherwise`."""
         real = for_arch(self.binaries, options.toolchain.arch, options.cxx_abi)
+        known = len(self.remarks.uncovered)
         libraries = self.combine(real, self.headers(options, real or otherwise).libraries, options)
+        if uncovered := self.remarks.uncovered[known:]:
+            self.remarks.notice(f"not read, as no rule of the profile covers them: {some(uncovered)}")
         self.insist_on_symbols(libraries)
         return libraries
 
@@ -82,6 +97,12 @@ class Given:
         if not any(library.symbols for library in libraries):
             cause = "; ".join(["no symbols are declared or exported here", *self.remarks.left_out[:1]])
             raise StubgenError(cause, ", ".join(self.paths))
+
+
+def options_for(options: ReadOptions, arch: str) -> ReadOptions:
+    """The same options for one more reading, which needs a folder of its own."""
+    toolchain = options.toolchain if options.toolchain.arch == arch else Toolchain(arch)
+    return options._replace(toolchain=toolchain, workspace=tempfile.mkdtemp(dir=options.workspace))
 
 
 def needing_only(library: Library, keep: Callable[[str], bool]) -> Library:

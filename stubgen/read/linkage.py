@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from stubgen.model import Symbol
 from stubgen.profile import Profile
 from stubgen.read.clients import Client
 from stubgen.read.elf import Binary, read_elf
-from stubgen.read.ldso import Linker
+from stubgen.read.ldso import Linker, expand
 from stubgen.read.packages import is_interpreter_symbol
 from stubgen.toolchain import host_arch
 
@@ -28,7 +28,7 @@ class Demand(NamedTuple):
     client: Client
     binary: Binary
     libraries: list[str]  # the SDK's, which it or what is loaded with it names
-    absent: list[str]  # others that it loads, and that are nowhere to be found
+    absent: dict[str, str]  # others that are nowhere to be found, each with the file that needs it
     imports: list[Symbol]  # that nothing loaded with it defines
     elsewhere: frozenset[str]  # those of them that another of the clients' files defines
 
@@ -44,7 +44,7 @@ class Demand(NamedTuple):
 class _Closure(NamedTuple):
     loaded: set[str]  # real paths
     libraries: dict[str, None]
-    absent: dict[str, None]
+    absent: dict[str, str]
 
 
 class Linkage:
@@ -79,7 +79,7 @@ class Linkage:
         own = closures[path]
         together = [own, *(closure for closure in closures.values() if path in closure.loaded and closure is not own)]
         libraries = list({name: None for closure in together for name in closure.libraries})
-        absent = list({name: None for closure in together for name in closure.absent})
+        absent = {name: asker for closure in together for name, asker in closure.absent.items()}
         sdk_versions = {version for name, version in binary.needed_versions if os.path.basename(name) in libraries}
         wanted = [symbol for symbol in binary.imports if _may_be_the_sdks(symbol, sdk_versions)]
         names = {symbol.name for symbol in wanted}
@@ -107,12 +107,20 @@ class Linkage:
                 found = self._find_brought(name, loaders) if is_sdk else self._find(client, needed, loaders)
                 if found:
                     closure.loaded.add(path := self._real_path(found.path))
-                    if path not in self.members and (is_sdk or any(map(self._is_sdk, found.needs))):
-                        self.members[path] = client, read_elf(found.path)  # what it asks, the client asks too
+                    if path not in self.members and (is_sdk or self._belongs(found, client, loaders[-1])):
+                        self.members[path] = client, read_elf(found.path)
                     queue.append((*loaders, found))
-                elif not _RUNTIME.fullmatch(name) or is_sdk:
-                    (closure.libraries if is_sdk else closure.absent)[name] = None
+                elif is_sdk:
+                    closure.libraries[name] = None
+                elif not _RUNTIME.fullmatch(name):
+                    closure.absent[name] = loaders[-1].path
         return closure
+
+    def _belongs(self, library: Binary, client: Client, asker: Binary) -> bool:
+        """Whether a library's imports count as the client's: it links the SDK, or is the client's private one."""
+        private = [expand(folder, asker) for folder in asker.runpath or asker.rpath if not client.site.folder]
+        is_private = any(library.path == os.path.join(folder, os.path.basename(library.path)) for folder in private)
+        return any(map(self._is_sdk, library.needs)) or (is_private and not _RUNTIME.fullmatch(library.soname))
 
     def _is_sdk(self, needed: str) -> bool:
         name = os.path.basename(needed)
@@ -160,15 +168,3 @@ def _may_be_the_sdks(symbol: Symbol, sdk_versions: set[str]) -> bool:
     return not (
         is_interpreter_symbol(name) or _RUNTIME_SYMBOL.match(name) or name.startswith(_THREAD_LOCAL_INITIALISER)
     )
-
-
-def reach(names: Sequence[str], needs: Mapping[str, Sequence[str]]) -> list[str]:
-    """These libraries and all that they load, nearest first."""
-    found = list(dict.fromkeys(names))
-    for name in found:
-        found += [needed for needed in dict.fromkeys(needs.get(name, ())) if needed not in found]
-    return found
-
-
-def abi_of(binary: Binary) -> int:
-    return int(any("cxx11" in symbol.name for symbol in (*binary.imports, *binary.exports)))
