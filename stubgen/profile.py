@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import os
 import re
 import sys
@@ -28,6 +29,7 @@ _SHAPE = {
     "other_libraries": [str],
     "stub_folders": [str],
     "lookups": [str],
+    "stand_ins": [str],
     "generation": [{"name!": str, "headers": [str], "macros": {str: int}}],
     "rule": [
         {
@@ -188,13 +190,38 @@ def check_define(define: str, location: str = "") -> None:
         raise StubgenError(f"cannot define {define!r}: write NAME or NAME=VALUE, on one line with no comment", location)
 
 
+def _line_of(cause: str, text: str) -> int:
+    """tomllib keeps no positions, so this looks for the shortest start of the file that has the same fault."""
+    lines = text.split("\n")
+
+    def fault(count: int) -> tuple[int, str]:
+        """That of the first `count` lines, less a statement that they cut short; and how many lines are left."""
+        for whole in range(count, max(count - 100, 0), -1):
+            try:
+                validate(tomllib.loads("\n".join(lines[:whole]) + "\n"), _SHAPE, "")
+            except ValueError:
+                continue
+            except StubgenError as error:
+                return whole, error.cause
+            return whole, ""
+        return 0, ""
+
+    end = bisect.bisect_left(range(len(lines)), True, key=lambda count: fault(count)[1] == cause)
+    return fault(end - 1)[0] + 1
+
+
 def _parse(path: str) -> dict[str, Any]:
+    text = read_text(path, limit_mb=4)
     try:
-        data = tomllib.loads(read_text(path, limit_mb=4))
+        data = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         line = re.search(r"at line (\d+)", str(error))
         raise StubgenError(f"not valid TOML: {error}", f"{path}:{line[1]}" if line else path) from None
-    validate(data, _SHAPE, path)
+    try:
+        validate(data, _SHAPE, path)
+    except StubgenError as error:
+        place = f"{path}:{_line_of(error.cause, text)}" if len(text) < 50_000 else path
+        raise StubgenError(error.cause, place) from None
     if "cxx_abi" in data:  # it is the default of this file's rules, not of another file's
         data["rule"] = [{"cxx_abi": data["cxx_abi"], **rule} for rule in data.get("rule", ())]
     return data
