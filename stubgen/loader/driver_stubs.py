@@ -1,0 +1,70 @@
+"""Makes, and keeps in the cache, the driver stubs that a toolkit's libraries call for."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import os
+from contextlib import suppress
+
+from stubgen.cache import cache_folder, file_signature, own_files, recall, remember
+from stubgen.errors import StubgenError
+from stubgen.loader.install import Install, Machine
+from stubgen.loader.survey import REAL
+from stubgen.read.elf import read_elf
+
+
+def driver_stubs(machine: Machine, toolkit: Install) -> tuple[str, list[str]]:
+    """A folder that holds the driver's stubs and nothing else, and what had to be left out of them.
+
+    Each state of the toolkit has its own folder, so that a running program's files are never replaced.
+    """
+    headers = machine.glob(toolkit.root, machine.facts["driver_headers"])[:1] if toolkit.root else []
+    included = [path for header in headers for path in machine.glob(os.path.dirname(header), ["*.h"])]
+    libraries = [path for path in machine.libraries(*toolkit.folders).values() if _is_client(machine, toolkit, path)]
+    sources = [*libraries, *included, *own_files(), machine.request.get("profile", "")]
+    state = ascii([(path, file_signature(path)) for path in sources])
+    machine.observer.variable("XDG_CACHE_HOME")
+    home = os.path.abspath(cache_folder("drivers", hashlib.sha256(state.encode()).hexdigest()[:16]))
+    try:
+        os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
+        os.makedirs(os.path.join(home, "lib"), exist_ok=True)
+        with open(os.path.join(home, "lock"), "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            left_out = recall(os.path.join(home, "stamp"), home)
+            if not isinstance(left_out, list):
+                left_out = _build(machine, home, headers, libraries)
+    except OSError as error:
+        cause = f"cannot keep the driver stubs here: {error.strerror}; set XDG_CACHE_HOME to a writable folder"
+        raise StubgenError(cause, home) from None
+    return os.path.join(home, "lib"), left_out
+
+
+def _is_client(machine: Machine, toolkit: Install, path: str) -> bool:
+    name = os.path.basename(path)
+    if machine.kind(path) == REAL and not machine.is_driver(name) and (toolkit.root or machine.profile.owns(name)):
+        with suppress(StubgenError):  # the probe reports a broken library that matters
+            return read_elf(path, symbols=False).arch == machine.arch
+    return False
+
+
+def _build(machine: Machine, home: str, headers: list[str], libraries: list[str]) -> list[str]:
+    from stubgen.jobs.build import build
+    from stubgen.read.inputs import bundled_headers
+
+    headers = headers or machine.glob(bundled_headers(), map(os.path.basename, machine.facts["driver_headers"]))
+    output, profile = os.path.join(home, "output"), machine.request.get("profile")
+    try:
+        result = build(headers, output, clients=libraries, profile=profile, keep_going=True)
+    except StubgenError as error:
+        raise StubgenError(f"cannot make the driver stubs: {error.cause}", error.location) from None
+    made = {}
+    for library in result.libraries:
+        if machine.is_driver(library.name):
+            link = os.path.join(home, "lib", library.name)
+            with suppress(FileExistsError):
+                os.symlink(os.path.join("..", "output", library.path), link)
+            made[link] = file_signature(link)
+    left_out = [f"left out of the driver stubs: {line}" for line in result.left_out[:1]]
+    remember(os.path.join(home, "stamp"), home, made, left_out)
+    return left_out
