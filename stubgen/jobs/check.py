@@ -81,10 +81,9 @@ def _check_parity(a: Given, b: Given, chosen: list[str], options: ReadOptions) -
         for one, other in parity.pairs:
             if one and other and one.path and other.path and os.path.samefile(one.path, other.path):
                 raise StubgenError(f"the same file as {other.path}, so it would be compared with itself", one.path)
-        count = sum(sum(map(api.includes, library.symbols)) for library in ours)
-        if not count:
+        if not any(api.includes(symbol) for library in ours for symbol in library.symbols):
             raise StubgenError("nothing to compare: it exports only copies of inline code", ", ".join(a.paths))
-        compared = max(compared, count)
+        compared = max(compared, sum(len(library.symbols) for library in ours))
         findings += parity.findings()
     return compared, findings
 

@@ -8,12 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from stubgen.errors import StubgenError
 from stubgen.files import file_size
-from stubgen.model import STATE_FOLDER, Library, Symbol
+from stubgen.model import STATE_FOLDER, UNKNOWN_SIZE, Library, Symbol
 from stubgen.read.elf import is_elf, read_elf
 from stubgen.read.options import Remarks
 from stubgen.read.walk import Found, is_library, subfolders
-
-UNKNOWN_SIZE = 4096  # what a stub gives data whose size nothing states
 
 
 def read_binaries(found: Found, remarks: Remarks) -> list[Library]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from stubgen.model import Library, Symbol, Unit
 from stubgen.profile import Profile
@@ -15,7 +16,7 @@ def with_types(library: Library, declared: Sequence[Library], *, only_untyped: b
 
     def typed(symbol: Symbol) -> Symbol:
         twin = types.get(symbol.name)
-        if twin is None or twin.kind != symbol.kind or (only_untyped and not _is_untyped(symbol)):
+        if twin is None or twin.kind != symbol.kind or (only_untyped and not is_untyped(symbol)):
             return symbol
         if not symbol.default and symbol.name in current:  # an old version may have another type
             return symbol
@@ -46,22 +47,19 @@ def with_units(library: Library, declared: Sequence[Library]) -> Library:
 
 def with_named_failures(library: Library, profile: Profile) -> Library:
     """The failures that the profile gives by name, for functions of unknown type."""
-    failures = {name: failure for name in untyped(library) if (failure := profile.failure_by_name(name))}
+    names = map(attrgetter("name"), library.symbols)
+    failures = {name: failure for name in names if (failure := profile.failure_by_name(name))}
     if not failures:
         return library
     return library._replace(
         symbols=tuple(
-            symbol._replace(failure=failures.get(symbol.name)) if _is_untyped(symbol) else symbol
+            symbol._replace(failure=failures.get(symbol.name)) if is_untyped(symbol) else symbol
             for symbol in library.symbols
         )
     )
 
 
-def untyped(library: Library) -> list[str]:
-    return [symbol.name for symbol in library.symbols if _is_untyped(symbol)]
-
-
-def _is_untyped(symbol: Symbol) -> bool:
+def is_untyped(symbol: Symbol) -> bool:
     return symbol.kind == "function" and not (symbol.signature or symbol.failure)
 
 

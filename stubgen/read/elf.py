@@ -11,6 +11,7 @@ import os
 import struct
 from collections.abc import Iterator
 from functools import cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from elftools.construct import ConstructError
@@ -30,7 +31,9 @@ LINKER_MADE = frozenset(
     "_Jv_RegisterClasses".split()
 )
 
-_KINDS: dict[int, Kind] = {0: "notype", 1: "object", 2: "function", 5: "object", 6: "tls", 10: "function"}
+_GLOBAL, _WEAK, _UNIQUE = 0x10, 0x20, 0xA0
+_TYPES: dict[int, Kind] = {0: "notype", 1: "object", 2: "function", 5: "object", 6: "tls", 10: "function"}
+_KINDS = {binding | number: kind for binding in (_GLOBAL, _WEAK, _UNIQUE) for number, kind in _TYPES.items()}
 _COPY_RELOCATIONS = {"x86_64": 5, "aarch64": 1024}
 _MACHINES = (b"\x3e\0", b"\xb7\0")
 _ABSOLUTE = 0xFFF1
@@ -245,7 +248,7 @@ class _Reader:
                 return index + 1
         raise ValueError("its hash table does not end")
 
-    def names(self, offsets: tuple[int, ...]) -> list[str]:
+    def names(self, offsets: list[int]) -> list[str]:
         strings, find = self.strings, self.strings.find
         ends = [find("\0", offset, offset + _LONGEST_NAME) for offset in offsets]
         if -1 in ends or sum(ends) - sum(offsets) > 8 * len(strings) + _LONGEST_NAME:
@@ -253,33 +256,52 @@ class _Reader:
         names = [strings[start:end] for start, end in zip(offsets, ends, strict=True)]
         return names if strings.isascii() else [os.fsdecode(name.encode("latin-1")) for name in names]
 
+    def symbols(self, table: bytes, versions: dict[int, str]) -> list[Symbol]:
+        """Every row, built column by column. A row that is not for other files to see has no kind."""
+        count, infos = len(table) // 24, table[4::24]
+        numbers = self.take(self.table("DT_VERSYM"), 2 * count) if "DT_VERSYM" in self.tags else bytes(2 * count)
+        indexes = memoryview(numbers).cast("H").tolist()
+        labels = {index: versions.get(index & 0x7FFF) for index in set(indexes)}
+        if None in labels.values():
+            raise ValueError("a symbol has a version that it does not define")
+        kinds, sizes = [*map(_KINDS.get, infos)], memoryview(table).cast("Q")[2::3]
+        rows = zip(
+            self.names(memoryview(table).cast("I")[::6].tolist()),
+            kinds,
+            [None if kind == "function" else size for kind, size in zip(kinds, sizes, strict=True)],
+            [info >= _WEAK for info in infos],
+            map(labels.get, indexes),
+            [index < 0x8000 for index in indexes],
+            repeat(""),
+            repeat(None),
+        )
+        return [*map(tuple.__new__, repeat(Symbol), rows)]  # Symbol() itself would double the time
+
+    def copied(self, symbols: list[Symbol]) -> set[str]:
+        """A program holds its own copy of the data that it imports."""
+        copy = _COPY_RELOCATIONS.get(self.arch)
+        relocations = self.relocations("DT_RELA", "DT_RELASZ")
+        return {symbols[index].name for kind, index in relocations if kind == copy and index < len(symbols)}
+
     def add_symbols(self, binary: Binary) -> Binary:
-        count = max(self.symbol_count(), 1)
-        table = self.take(self.table("DT_SYMTAB"), 24 * count)
-        names = self.names(tuple(memoryview(table).cast("I")[::6]))
+        table = self.take(self.table("DT_SYMTAB"), 24 * max(self.symbol_count(), 1))
         defined, needed = self.defined_versions(), self.needed_versions()
         labels = {0: "", 1: ""} | {i: v.name for i, v in defined.items()} | {i: v[1] for i, v in needed.items()}
-        indexes = self.take(self.table("DT_VERSYM"), 2 * count) if "DT_VERSYM" in self.tags else bytes(2 * count)
-        copied = set()  # a program holds its own copy of the data that it imports
-        if binary.interpreter:
-            copy = _COPY_RELOCATIONS.get(self.arch)
-            copied = {names[i] for kind, i in self.relocations("DT_RELA", "DT_RELASZ") if kind == copy and i < count}
-        not_api = LINKER_MADE | {""}
+        symbols = self.symbols(table, labels)
+        copied = self.copied(symbols) if binary.interpreter else set()
+        unusual = {"", *LINKER_MADE, *copied, *labels.values()}
         exports, imports = [], []
-        new = tuple.__new__  # Symbol() itself would double the time
-        rows = zip(names, struct.iter_unpack("<4xBBH8xQ", table), memoryview(indexes).cast("H"), strict=True)
-        for name, (info, visibility, section, size), index in rows:
-            kind, version = _KINDS.get(info & 15), labels.get(index & 0x7FFF)
-            if version is None:
-                raise ValueError(f"a symbol has the unknown version {index & 0x7FFF}")
-            if info < 16 or kind is None or visibility & 3 in (1, 2) or name in not_api:
+        for symbol, visibility, section in zip(symbols, table[5::24], memoryview(table).cast("H")[3::12], strict=True):
+            if not symbol[1] or visibility & 3 in (1, 2):
                 continue
-            weak = info >= 32
-            if not section or name in copied:
-                imports.append(Symbol(name, kind, size if section else None, weak, version))
-            elif section != _ABSOLUTE or name != version:
-                data_size = None if kind == "function" else size
-                exports.append(new(Symbol, (name, kind, data_size, weak, version, index < 0x8000, "", None)))
+            if section and symbol[0] not in unusual:
+                exports.append(symbol)
+            elif symbol.name in LINKER_MADE or not symbol.name:
+                continue
+            elif not section or symbol.name in copied:
+                imports.append(symbol._replace(size=symbol.size if section else None, default=True))
+            elif section != _ABSOLUTE or symbol.name != symbol.version:  # each version has a symbol of its name
+                exports.append(symbol)
         return binary._replace(
             exports=tuple(exports),
             imports=tuple(imports),

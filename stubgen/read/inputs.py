@@ -10,7 +10,7 @@ from stubgen.errors import StubgenError
 from stubgen.files import read_text
 from stubgen.model import Library
 from stubgen.read.binaries import for_arch
-from stubgen.read.declared import untyped, with_named_failures, with_types
+from stubgen.read.declared import is_untyped, with_named_failures, with_types
 from stubgen.read.given import Given, Inputs, needing_only, with_known_needs
 from stubgen.read.names import stubbable
 from stubgen.read.options import ReadOptions, Remarks
@@ -74,7 +74,7 @@ def _with_fallback_types(libraries: list[Library], options: ReadOptions, remarks
     texts = (read_text(header.path, limit_mb=16) for header in found.headers)
     callable_names = {name for text in texts for name in re.findall(r"(\w+)\(", text)}
     remarks.watched.update(header.path for header in found.headers)
-    if any(not callable_names.isdisjoint(untyped(library)) for library in libraries):
+    if any(symbol.name in callable_names and is_untyped(symbol) for item in libraries for symbol in item.symbols):
         plain = ReadOptions(options.profile, options.toolchain, os.path.join(options.workspace, "bundled"))
         bundled = Given([bundled_headers()], options.profile, Remarks(keep_going=False))
         declared = bundled.headers(plain._replace(cache=options.cache), ()).libraries

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from json.encoder import encode_basestring_ascii
-from operator import attrgetter
 from typing import Any, get_args
 
 from stubgen.errors import StubgenError
@@ -80,7 +79,7 @@ def _list_text(key: str, lines: list[str]) -> str:
 def _symbol_lines(symbols: Iterable[Symbol]) -> list[str]:
     endings: dict[tuple[Any, ...], str] = {}  # most symbols differ only in name
     lines = []
-    for symbol in sorted(symbols, key=attrgetter("name", "version")):
+    for symbol in symbols:
         ending = endings.get(symbol[1:])
         if ending is None:
             fields = _stated(symbol._replace(name=""))
@@ -88,7 +87,7 @@ def _symbol_lines(symbols: Iterable[Symbol]) -> list[str]:
                 fields["failure"] = {"how": symbol.failure.how, **_stated(symbol.failure)}
             ending = endings[symbol[1:]] = json.dumps(fields).removeprefix('{"name": ""')
         lines.append(f'{{"name": {encode_basestring_ascii(symbol.name)}{ending}')
-    return lines
+    return sorted(lines)
 
 
 def is_manifest(path: str) -> bool:

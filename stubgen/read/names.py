@@ -11,8 +11,7 @@ from stubgen.read.options import Remarks
 
 LARGEST_DATA = 1 << 30
 
-_LETTER = r"A-Za-z_$\u00a0-\ud7ff\ue000-\U0010ffff"
-_SYMBOL = re.compile(rf"[{_LETTER}][{_LETTER}0-9.]*")
+_SYMBOL = re.compile(r"(?![\d.])([\w$.]|[^\0-\x7f])+", re.ASCII)
 _VERSION = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 _PLAIN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$."
 
@@ -65,7 +64,7 @@ def symbol_faults(library: Library) -> Iterator[tuple[Symbol, str]]:
     names = [symbol.name for symbol in library.symbols]
     if not _all_plain(names):
         for symbol in library.symbols:
-            if not _SYMBOL.fullmatch(symbol.name):
+            if not (_SYMBOL.fullmatch(symbol.name) and symbol.name.isprintable()):
                 yield symbol, f"{quoted(symbol.name)} is not usable as the name of a symbol"
     versions = {"", *(version.name for version in library.versions)}
     for symbol in library.symbols:
