@@ -25,6 +25,13 @@ class HeaderFile(NamedTuple):
     named: bool = False  # given by itself, not found in a folder
 
 
+def bundled_headers() -> str:
+    """A wheel carries them inside the package, and a checkout has them beside it."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    inside = os.path.join(package, "headers")
+    return inside if os.path.isdir(inside) else os.path.join(os.path.dirname(package), "headers")
+
+
 def is_header(name: str) -> bool:
     return _HEADER.fullmatch(name) is not None
 

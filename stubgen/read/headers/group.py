@@ -1,4 +1,4 @@
-"""Reads the headers of one profile rule, in as few translation units as they allow.
+"""Reads the headers of one profile rule, and decides for each whether it is C or C++.
 
 1. All are preprocessed as C++, and pycparser reads what has C linkage.
 2. Those that may be C, or that show C something else, are read again as C. One that is valid C exports C names.
@@ -7,36 +7,19 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from stubgen.errors import StubgenError
 from stubgen.model import Definition, Language, Unit
-from stubgen.read.headers.c_reader import CReader
+from stubgen.read.headers.batches import Batches, Failed, Findings, Reader
+from stubgen.read.headers.c.reader import CReader
+from stubgen.read.headers.c.statements import Statements
 from stubgen.read.headers.frontend import Frontend, Rejected, Request, View
-from stubgen.read.headers.remedies import remedies
 from stubgen.read.headers.results import Policy
-from stubgen.read.headers.source import WORD, Header
-from stubgen.read.headers.statements import Statements
-
-_MOST_TOPS = 400  # of one unit, so that a huge family still compiles on all cores
-_MOST_REMEDIES = 12
-
-Owner = Callable[[Header | None], Header | None]
-
-
-class Findings(NamedTuple):
-    """What one translation unit gave."""
-
-    view: View
-    definitions: list[Definition]
-    maybe_c: frozenset[Header] = frozenset()
-    for_libclang: frozenset[Header] = frozenset()
-    notices: tuple[str, ...] = ()
-
-
-Reader = Callable[[Request, Owner], Findings]
+from stubgen.read.headers.source import WORD, Header, Owner
 
 
 class Reading(NamedTuple):
@@ -48,180 +31,155 @@ class Reading(NamedTuple):
 
 
 class Group:
-    def __init__(self, headers: Sequence[Header], defines: tuple[str, ...], frontend: Frontend, policy: Policy) -> None:
-        self.defines = defines
-        self.frontend = frontend
-        self.policy = policy
-        self.reading = Reading([], [], [], {}, set())
+    def __init__(self, defines: tuple[str, ...], frontend: Frontend, policy: Policy, *, keep_going: bool) -> None:
+        self._defines = defines
+        self._frontend = frontend
+        self._policy = policy
+        self._keep_going = keep_going
+        self._preprocess = cache(frontend.preprocess)
+        self._reading = Reading([], [], [], {}, set())
+        self._headers: list[Header] = []
         self._defined: set[str] = set()
-        self._c_names: set[str] = set()
-        # A copy of a header is read as the original.
-        self._originals = {header.digest: header for header in sorted(headers, key=_depth, reverse=True)}
+        self._as_c: dict[Header, Rejected | None] = {}  # those that were tried as C, with what was wrong
+        self._c_functions: dict[str, Definition] = {}
 
-    def read(self) -> Reading:
-        headers = sorted(self._originals.values(), key=_depth)
-        first, failed = self._pass(headers, "c++", self._with_pycparser)
-        maybe_c = {header for found in first for header in found.maybe_c}
-        for_libclang = {header for found in first for header in found.for_libclang}
-        two_faced = {header for header in headers if "__cplusplus" in header.directives.gates}
+    def read(self, headers: Iterable[Header]) -> Reading:
+        # Of several copies of a header, the one nearest the top is read.
+        originals = {header.digest: header for header in sorted(headers, key=_depth, reverse=True)}
+        self._headers = sorted(originals.values(), key=_depth)
 
-        as_c = [
-            h
-            for h in headers
-            if h.path.lower().endswith((".h", ".inc", ".def")) and (h in maybe_c or h in two_faced or h in failed)
-        ]
-        second, not_c = self._pass(as_c, "c", self._with_pycparser)
-        hard_c = {header for found in second for header in found.for_libclang}
-        third, errors = self._pass([h for h in headers if h in hard_c], "c", self._with_libclang)
-        valid_c = set(as_c).difference(not_c)
-        self._c_names = {s.name for found in second + third for item in found.definitions for s in item.symbols}
+        survey = self._read_as_cxx(self._headers, self._with_pycparser)
+        units = [found.view.request for found in survey]
+        maybe_c = {header for found in survey for header in found.maybe_c}
+        for_libclang = {header for found in survey for header in found.for_libclang}
+        if for_libclang:
+            cxx = {header for header in maybe_c if _has_bare_bool(header)}
+            for_libclang, maybe_c = for_libclang | cxx, maybe_c - cxx
 
-        as_cxx = [header for header in headers if header in for_libclang or header in maybe_c - valid_c]
-        _, not_cxx = self._pass(as_cxx, "c++", self._with_libclang)
-        errors |= {header: error for header, error in (not_cxx | failed).items() if header not in valid_c}
-        self.reading.errors.extend(errors[header] for header in headers if header in errors)
-        return self.reading
+        self._read_as_c(maybe_c | {header for header in self._headers if header.directives.differs_in_c}, units)
+        for_libclang |= {header for header in maybe_c if not self._is_c(header) or _shows_cxx_more(header)}
+        self._read_as_cxx(for_libclang, self._with_libclang, units)
+        return self._reading
+
+    def _is_c(self, header: Header) -> bool:
+        return header in self._as_c and self._as_c[header] is None
 
     def _pass(
-        self, headers: Sequence[Header], language: Language, reader: Reader
-    ) -> tuple[list[Findings], dict[Header, StubgenError]]:
-        """Read until each header has been seen whole, or has failed."""
-        results: list[Findings] = []
-        errors: dict[Header, StubgenError] = {}
-        pending = dict.fromkeys(headers)
-        conditional: set[Header] = set()  # included only under a condition that does not hold
+        self, headers: Collection[Header], language: Language, reader: Reader, first: Sequence[Request]
+    ) -> Iterator[Findings | Failed]:
+        """A later pass starts from an earlier one's units, because a header may need the one that includes it."""
+        ordered = [header for header in self._headers if header in headers]
+        batches = Batches(ordered, Request(language, self._defines, (), ()), reader, self._frontend.tree)
+        for outcome in batches.read(first):
+            if isinstance(outcome, Findings):
+                self._keep(outcome)
+            yield outcome
 
-        def owner(header: Header | None) -> Header | None:
-            original = self._originals.get(header.digest) if header else None
-            return original if original in pending else None
+    def _read_as_cxx(self, headers: Iterable[Header], reader: Reader, first: Sequence[Request] = ()) -> list[Findings]:
+        found = []
+        for outcome in self._pass(set(headers), "c++", reader, first):
+            if isinstance(outcome, Findings):
+                found.append(outcome)
+                continue
+            self._read_as_c(outcome.header.closure)  # it may use a word such as `class` as a name
+            if not self._is_c(outcome.header):
+                self._leave_out(outcome)
+        return found
 
-        while pending:
-            tops = _outermost(list(pending))
-            for start in range(0, len(tops), _MOST_TOPS):
-                request = Request(language, self.defines, (), tuple(tops[start : start + _MOST_TOPS]))
-                for tried, outcome in self._settle(request, reader, owner):
-                    if isinstance(outcome, Findings):
-                        results.append(outcome)
-                        self._keep(outcome)
-                        entered = {owner(header) for header in outcome.view.entered}
-                        reached = {owner(header) for top in tried for header in top.closure}
-                        conditional |= {header for header in reached - entered if header}
-                        done = [tried[0], *map(owner, _seen_whole(outcome.view))]
-                        done += [header for header in conditional if header in self.frontend.tree.brought]
-                    elif tried[0] in conditional and language == "c++":
-                        done = [tried[0]]
-                        self.reading.notices.append(
-                            f"{tried[0].path}: left out as meant for another platform: {outcome.cause}"
-                        )
-                    else:
-                        done, errors[tried[0]] = [tried[0]], outcome
-                    for header in done:
-                        pending.pop(header, None)  # type: ignore[arg-type]
-        return results, errors
+    def _read_as_c(self, headers: Collection[Header], units: Sequence[Request] = ()) -> None:
+        wanted = {header for header in self._headers if header in headers and header.may_be_c} - self._as_c.keys()
+        self._as_c |= dict.fromkeys(wanted)
+        first = [
+            unit._replace(language="c", context=(), tops=tuple(top for top in unit.tops if top.closure & wanted))
+            for unit in units
+        ]
+        found = self._note_c(self._pass(wanted, "c", self._with_pycparser, first))
+        hard = {header for item in found for header in item.for_libclang}
+        self._note_c(self._pass(hard, "c", self._with_libclang, [item.view.request for item in found]))
 
-    def _settle(
-        self, request: Request, reader: Reader, owner: Owner
-    ) -> Iterator[tuple[tuple[Header, ...], Findings | Rejected]]:
-        """Read headers together; failing that, with what they forgot to include; failing that, in two halves."""
-        outcome = self._mend(request, reader, owner)
-        tops = request.tops
-        if isinstance(outcome, Findings) or len(tops) == 1:
-            yield tops, outcome
+    def _note_c(self, outcomes: Iterable[Findings | Failed]) -> list[Findings]:
+        found = []
+        for outcome in outcomes:
+            if isinstance(outcome, Failed):
+                self._as_c[outcome.header] = outcome.error
+            else:
+                found.append(outcome)
+                self._c_functions |= {item.symbols[0].name: item for item in outcome.definitions if item.symbols}
+        return found
+
+    def _leave_out(self, failed: Failed) -> None:
+        header, in_c = failed.header, self._as_c.get(failed.header)
+        error = in_c if in_c and in_c.is_past(failed.error) else failed.error
+        if failed.conditional:
+            self._reading.notices.append(f"{header.path}: left out as meant for another platform: {error.cause}")
+        elif self._policy.rule.optional:
+            self._reading.notices.append(f"{header.path}: left out, as the profile allows: {error.cause}")
+        elif not self._keep_going:
+            raise StubgenError(error.cause, error.location)
         else:
-            for half in (tops[: len(tops) // 2], tops[len(tops) // 2 :]):
-                yield from self._settle(request._replace(tops=half), reader, owner)
-
-    def _mend(self, request: Request, reader: Reader, owner: Owner) -> Findings | Rejected:
-        try:
-            return reader(request, owner)
-        except Rejected as rejected:
-            error = rejected
-        tried: set[tuple[str, ...]] = set()
-        own = frozenset().union(*(top.closure for top in request.tops))
-        reported = error
-        while len(tried) < _MOST_REMEDIES:
-            remedy = next((item for item in remedies(error, request, self.frontend.tree) if item not in tried), None)
-            if remedy is None:
-                break
-            tried.add(remedy)
-            attempt = request._replace(
-                context=remedy + request.context if error.header not in own else request.context + remedy
-            )
-            try:
-                return reader(attempt, owner)
-            except Rejected as rejected:
-                if str(rejected) != str(error):
-                    request, error = attempt, rejected
-                    reported = (
-                        error
-                        if error.header in own and (error.header is not reported.header or error.line > reported.line)
-                        else reported
-                    )
-        return reported
+            self._reading.errors.append(StubgenError(error.cause, error.location))
+            if error.header is not header:
+                self._reading.errors.append(StubgenError(f"left out for the error at {error.location}", header.path))
 
     def _with_pycparser(self, request: Request, owner: Owner) -> Findings:
-        view = self.frontend.preprocess(request)
+        view = self._preprocess(request)
         statements = Statements(view, owner)
-        maybe_c = frozenset(declaration.header for declaration in statements.declarations if not declaration.linkage)
-        plain = [item for item in statements.declarations if item.linkage and item.header not in statements.needs_cxx]
-        if statements.needs_cxx and not plain:  # libclang will vouch for all of them
+        maybe_c = frozenset(statements.maybe_c)
+        if statements.needs_libclang and not statements.declarations:  # libclang will vouch for all of them
             return Findings(view, [], maybe_c, frozenset(filter(None, map(owner, view.entered))))
-        reader = CReader(statements, plain, self.policy, is_c=request.language == "c")
-        definitions = reader.definitions(self.frontend.evaluate(request, list(reader.questions)))
-        return Findings(view, definitions, maybe_c, frozenset(statements.needs_cxx | reader.unreadable))
+        reader = CReader(statements, self._policy, is_c=request.language == "c")
+        definitions = reader.definitions(self._frontend.evaluate(request, reader.questions))
+        return Findings(view, definitions, maybe_c, frozenset(statements.needs_libclang | reader.unreadable))
 
     def _with_libclang(self, request: Request, owner: Owner) -> Findings:
-        from stubgen.read.headers.cxx_reader import CxxReader
+        from stubgen.read.headers.cxx.reader import CxxReader
 
-        view = self.frontend.preprocess(request)
-        reader = CxxReader(view, self.frontend, self.policy, owner, self._c_names)
+        view = self._preprocess(request)
+        reader = CxxReader(view, self._frontend, self._policy, owner, self._c_functions)
         return Findings(view, reader.definitions(), notices=tuple(reader.notices))
 
     def _keep(self, found: Findings) -> None:
-        view, reading = found.view, self.reading
+        view, reading = found.view, self._reading
         reading.notices.extend(found.notices)
         reading.headers.update((header.name, header.digest) for header in view.entered)
         reading.system_files.update(view.system_files)
-        fresh = tuple(
-            item for item in found.definitions if not item.symbols or item.symbols[0].name not in self._defined
-        )
-        if not any(item.symbols for item in fresh):
-            return
-        self._defined.update(symbol.name for item in fresh for symbol in item.symbols)
-        words = WORD.findall(" ".join(item.head for item in fresh))
-        macros = frozenset().union(*(header.directives.defines for header in view.entered))
-        request = view.request
-        undefine = tuple(sorted(macros.intersection(words)))
-        reading.units.append(
-            Unit("", request.language, request.preamble, fresh, view.digest, view.needs_libstdcxx, undefine)
-        )
+        foreign = _from_libc(view, {item.symbols[0].name for item in found.definitions if item.symbols})
+        reading.notices.extend(f"{name} is declared again by a header, but left to the C library" for name in foreign)
+        self._defined.update(foreign)
+        fresh = [item for item in found.definitions if not item.symbols or item.symbols[0].name not in self._defined]
+        if any(item.symbols for item in fresh):
+            self._defined.update(symbol.name for item in fresh for symbol in item.symbols)
+            reading.units.append(_unit(view, fresh))
+
+
+def _unit(view: View, definitions: Sequence[Definition]) -> Unit:
+    # The definitions are made of preprocessed text, which a macro must not rewrite a second time.
+    words = set(WORD.findall(" ".join(item.head for item in definitions)))
+    undefine = tuple(sorted({macro for header in view.entered for macro in header.directives.defines} & words))
+    request = view.request
+    return Unit("", request.language, request.preamble, tuple(definitions), view.digest, view.needs_libstdcxx, undefine)
+
+
+def _from_libc(view: View, names: set[str]) -> list[str]:
+    """Those that the system's headers declare too, and libc defines. A stub would take its place in the process."""
+    shared = sorted(names.intersection(re.findall(r"\bextern [^;(]*?(\w+) ?[(;]", view.system_text)))
+    if not shared:
+        return []
+    import ctypes
+
+    libc = ctypes.CDLL("libc.so.6")
+    return [name for name in shared if hasattr(libc, name)]
+
+
+def _shows_cxx_more(header: Header) -> bool:
+    return "__cplusplus" in header.directives.gates
+
+
+def _has_bare_bool(header: Header) -> bool:
+    """Beside C++ headers, `bool` without <stdbool.h> marks C++ rather than a forgotten include."""
+    declared = any(re.search(r"stdbool|\b(typedef|define)\b.*\bbool\b", inner.code) for inner in header.closure)
+    return not declared and re.search(r"\bbool\b", header.code) is not None
 
 
 def _depth(header: Header) -> tuple[int, str]:
-    return header.name.count(os.sep), header.name
-
-
-def _outermost(headers: list[Header]) -> list[Header]:
-    """Those that bring the others with them. A header may lack a guard, or forbid being included directly."""
-    included = {inner for header in headers for inner in header.closure if inner is not header}
-    tops: list[Header] = []
-    reached: set[bytes] = set()
-    for header in sorted(headers, key=included.__contains__):
-        if header.digest not in reached:
-            tops.append(header)
-            reached.update(inner.digest for inner in header.closure)
-    return tops
-
-
-def _seen_whole(view: View) -> Iterator[Header]:
-    """The headers entered, but for those of which a stranger's macro, such as a shared guard, may have hidden a part."""
-    spoke = {chunk.header for chunk in view.chunks}
-    tops = set(view.request.tops)
-    definers: dict[str, Header] = {}
-    for header in view.entered:
-        strangers = {definers[macro] for macro in header.directives.gates if macro in definers} - header.closure
-        hidden = any(stranger.digest != header.digest for stranger in strangers)
-        if not hidden or (header in spoke and header not in tops):
-            yield header
-        for macro in header.directives.defines:
-            definers.setdefault(macro, header)
+    return header.name.count("/"), header.name

@@ -14,24 +14,39 @@ _UNKNOWN_NAME = re.compile(
     r"not name a|not (been )?declared|unknown type|undeclared|no (type|template|member) named|not a member|"
     r"incomplete|undefined template|expected|declared void|implicit|defaults to"
 )
-_C_LIBRARY = ("limits.h", "pthread.h", "stdio.h", "stdlib.h", "string.h", "sys/time.h", "sys/types.h", "time.h")
+_C_LIBRARY = (
+    *("limits.h", "pthread.h", "setjmp.h", "signal.h", "stdio.h", "stdlib.h", "string.h", "sys/socket.h"),
+    *("sys/time.h", "sys/types.h", "time.h", "wchar.h"),
+)
 _CXX_LIBRARY = (
-    *("algorithm", "array", "atomic", "cstdint", "functional", "iosfwd", "limits", "list", "map", "memory", "mutex"),
-    *("set", "sstream", "stdexcept", "string", "unordered_map", "unordered_set", "vector"),
+    *("algorithm", "array", "atomic", "chrono", "cstdint", "deque", "functional", "limits", "list", "map", "memory"),
+    *("mutex", "optional", "set", "sstream", "stdexcept", "string", "unordered_map", "unordered_set", "vector"),
 )
 _KEYWORDS = re.compile(r"int|char|void|long|short|const|struct|class|enum|extern|unsigned|bool|float|double|typedef")
 
 
 def remedies(error: Rejected, request: Request, tree: Tree) -> Iterator[tuple[str, ...]]:
     """Headers that might mend the error if they came first, the likeliest first."""
-    if not _UNKNOWN_NAME.search(error.cause):
+    if _UNKNOWN_NAME.search(error.cause):
+        yield from _providers(error, request, tree)
+    elif "#error" not in _line(error).replace(" ", ""):
         return
-    line = "".join(error.header.text.split("\n")[max(error.line - 1, 0) : error.line])
+    # It may be a part of another header, and work only from there.
+    if len(request.tops) == 1 and error.header in request.tops:
+        yield from ((header.name,) for header in tree.inputs if error.header in header.includes)
+
+
+def _line(error: Rejected) -> str:
+    return "".join(error.header.text.split("\n")[max(error.line - 1, 0) : error.line])
+
+
+def _providers(error: Rejected, request: Request, tree: Tree) -> Iterator[tuple[str, ...]]:
+    line = _line(error)[:1000]
     quoted = [name for text in re.findall(r"'([^']*)'", error.cause) for name in WORD.findall(text)]
     if request.language == "c++" and ("std" in quoted or "std::" in line):
         yield _CXX_LIBRARY
     strangers = [header for header in tree.inputs if header not in error.header.closure]
-    strangers.sort(key=lambda header: -len(os.path.commonprefix([header.name, error.header.name])))
+    strangers.sort(key=lambda header: -len(os.path.commonpath([header.name, error.header.name])))
     for name in dict.fromkeys([*quoted, *WORD.findall(line)]):
         if not _KEYWORDS.fullmatch(name) and (provider := _provider(name, strangers, types=name in quoted)):
             yield (provider.name,)
@@ -41,8 +56,8 @@ def remedies(error: Rejected, request: Request, tree: Tree) -> Iterator[tuple[st
 def _provider(name: str, headers: list[Header], *, types: bool) -> Header | None:
     word = re.escape(name)
     defines = re.compile(
-        rf"\btypedef\b[^;{{}}]*\b{word}\s*[;)\[(,]|\}}[^;{{}}()]*\b{word}\s*[;,]|\b{word}\s*=[^=]|\bnamespace\s+{word}\b|"
-        rf"\b(struct|class|union|enum)\s+(\w+\s+)?{word}\s*[{{:]"
+        rf"\btypedef\b[^;{{}}]*\b{word}\s*[;)\[(,]|\}}[^;{{}}()]*\b{word}\s*[;,]|\b{word}\s*=[^=]|"
+        rf"\bnamespace\s+{word}\b|\b(struct|class|union|enum)\s+(\w+\s+)?{word}\s*[{{:]"
     )
     mentioning = [header for header in headers if name.encode() in header.content]
     return next((h for h in mentioning if name in h.directives.defines or (types and defines.search(h.code))), None)

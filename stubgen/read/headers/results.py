@@ -3,33 +3,44 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from stubgen.model import Failure
 from stubgen.profile import Profile, Rule
 
-_PLAIN_INT = {"int", "int32_t", "__int32_t"}
+_PLAIN_INT = {"int", "int32_t", "__int32_t", "std::int32_t", "signed int"}
+_UNNAMED = re.compile(r"\((?:unnamed|anonymous|lambda)[\w ]* at .*?:\d+:\d+\)")
+_DIALECT = re.compile(
+    r"\b(struct|union|enum) |\b(__)?restrict\b| (noexcept\b(\(\w+\))?|throw\(\)|__attribute__\(\(\w+\)\))"
+)
+_VA_LIST = re.compile(r"__va_list_tag \*|(std::)?__va_list\b|__builtin_va_list")
 
 
 class Policy(NamedTuple):
     profile: Profile
     rule: Rule
 
-    def status(self, type_names: Sequence[str]) -> int | None:
-        """The failure of a status type. `type_names` runs from the name as written, through its typedefs."""
-        known = next((name for name in type_names if name in self.profile.status), None)
-        if known:
-            return self.profile.status[known]
-        return self.rule.int_failure if _PLAIN_INT.issuperset(type_names) else None
+    def pointer(self, symbol: str, parameters: int) -> Failure:
+        named = self._named(symbol, parameters)
+        return named if named.how == "explain" else Failure(clears=named.clears)
 
-    def scalar(self, symbol: str, value: int | None, *, is_pointer: bool, parameters: int) -> Failure:
-        """What the type calls for, amended by what the profile says of this function's name."""
+    def integer(
+        self, symbol: str, parameters: int, type_names: Sequence[str], enumerator: Callable[[], int | None]
+    ) -> Failure:
+        """`type_names` runs from the name as written through its typedefs. `enumerator` gives an enum's failure."""
+        named = self._named(symbol, parameters)
+        value = next((self.profile.status[name] for name in type_names if name in self.profile.status), None)
+        if value is None and _PLAIN_INT.issuperset(type_names):
+            value = self.rule.int_failure or named.value
+        elif value is None and (value := enumerator()) is None:
+            value = named.value if type_names[-1] == "int" else 0
+        return Failure(value=value, clears=named.clears)
+
+    def _named(self, symbol: str, parameters: int) -> Failure:
+        """What the profile says of a function by its name."""
         named = self.profile.failure_by_name(symbol) or Failure()
-        if named.how == "explain":
-            return named if is_pointer else Failure(value=value or 0)
-        clears = named.clears if named.clears is not None and named.clears < parameters else None
-        return Failure(value=(0 if is_pointer else named.value) if value is None else value, clears=clears)
+        return named if named.clears is None or named.clears < parameters else named._replace(clears=None)
 
 
 def failing_enumerator(names: Sequence[str]) -> str | None:
@@ -58,15 +69,10 @@ def record_failure(size: int, floats: set[str]) -> Failure | None:
 def scalar_expression(failure: Failure, spelling: str, *, cast: bool) -> str:
     if failure.how == "explain":
         return f"({spelling})stubgen_explain()"
-    return f"({spelling}){failure.value}" if cast else str(failure.value)
+    return f"({spelling.removeprefix('const ')}){failure.value}" if cast else str(failure.value)
 
 
 def normal_signature(spelling: str) -> str:
     """One spelling of a canonical type, whichever reader and language it came from."""
-    spelling = re.sub(
-        r"\b(struct|union|enum) | ?\b(__)?restrict\b| noexcept\b(\(\w+\))?| throw\(\)| __attribute__\(\(\w+\)\)",
-        "",
-        spelling,
-    )
-    spelling = re.sub(r"__va_list_tag \*|(std::)?__va_list\b|__builtin_va_list", "va_list", spelling)
+    spelling = _VA_LIST.sub("va_list", _DIALECT.sub("", _UNNAMED.sub("(unnamed)", spelling)))
     return spelling.replace("(void)", "()").replace("_Bool", "bool")

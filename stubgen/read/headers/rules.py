@@ -40,6 +40,13 @@ class Rules:
                         break
 
 
+def with_sdk_facts(catch_all: Rule, matched: Collection[Rule]) -> Rule:
+    """Under --library, the SDK's own headers still get the macros that they need, and its libraries their ways."""
+    defines = tuple(dict.fromkeys(define for rule in matched for define in rule.defines))
+    own = next((rule for rule in matched if catch_all.libraries[0] in rule.libraries), catch_all)
+    return catch_all._replace(defines=defines, int_failure=own.int_failure, cxx_abi=own.cxx_abi)
+
+
 def generation_of(headers: Collection[Header], profile: Profile) -> str:
     names = {os.path.basename(header.name) for header in headers}
     for generation in profile.data["generation"]:

@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from pathlib import PurePosixPath
 
 from stubgen.errors import StubgenError
 from stubgen.read.options import ReadOptions
-from stubgen.read.walk import INCLUDE_FOLDERS, is_header, known_tree, subfolders
+from stubgen.read.walk import INCLUDE_FOLDERS, bundled_headers, is_header, known_tree, subfolders
 
 Index = dict[str, list[str]]
 
@@ -21,6 +20,7 @@ class Search:
         self.watched: set[str] = set(options.include_dirs)
         self._listing = cache(self._list)
         self._roots = cache(self._roots_above)
+        self._in_system = cache(self._is_in_system)
         for folder in options.include_dirs:
             if not os.path.isdir(folder):
                 raise StubgenError("given to -I, but not a folder", folder)
@@ -32,6 +32,9 @@ class Search:
     @cached_property
     def _given(self) -> list[str]:
         return [folder for folder in self.options.include_dirs if os.path.abspath(folder) not in self._system]
+
+    def _is_in_system(self, name: str) -> bool:
+        return any(os.path.isfile(os.path.join(folder, name)) for folder in self._system)
 
     def _file(self, folders: Iterable[str], name: str) -> str | None:
         for folder in folders:
@@ -56,19 +59,24 @@ class Search:
         own = name.partition("/")[0] == os.path.basename(folder) and self._file([os.path.dirname(folder)], name)
         if own:
             return own
-        if any(os.path.isfile(os.path.join(system, name)) for system in self._system):
+        if self._in_system(name):
             return None
-        above = map(str, PurePosixPath(includer).parents) if "/" in name else ()
+        above = _upwards(folder) if "/" in name else ()
         return (
             _nearest(self.inputs, includer, name)
             or self._file(above, name)
             or next(filter(None, (_nearest(self._listing(root), includer, name) for root in self._roots(folder))), None)
         )
 
+    def stand_in(self, name: str) -> str | None:
+        """A bundled header, for an include that the SDK's sources take from elsewhere."""
+        wanted = name in self.options.profile.data.get("stand_ins", ()) and not self._in_system(name)
+        return self._file([bundled_headers()], name) if wanted else None
+
     def _roots_above(self, folder: str) -> list[str]:
         """Where else to look, at any depth: the -I folders, and the include folder or toolkit that this is part of."""
         roots = list(self._given)
-        for parent in map(str, (folder, *PurePosixPath(folder).parents)):
+        for parent in _upwards(folder):
             if parent in self._system:
                 break
             if os.path.basename(parent) in INCLUDE_FOLDERS:
@@ -84,6 +92,12 @@ class Search:
         for folder, _, names in os.walk(root):
             self.watched.add(folder)
             yield from (os.path.join(folder, name) for name in names if is_header(name))
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while folder != (folder := os.path.dirname(folder)):
+        yield folder
 
 
 def _index(paths: Iterable[str]) -> Index:

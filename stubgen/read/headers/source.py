@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 from stubgen.files import read_source
 
-_COMMENT_OR_STRING = re.compile(r'/\*[^*]*\*+(?:[^/*][^*]*\*+)*/|//[^\n]*|("(?:[^"\\\n]|\\.)*")')
+_COMMENT_OR_STRING = re.compile(r'/\*(?s:.*?)(?:\*/|\Z)|//[^\n]*|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|\'\\?"\'')
 _DIRECTIVE = re.compile(r"\n[ \t]*#[ \t]*(\w*)([^\n]*)")
 _INCLUDED = re.compile(r'\s*(?:"([^"]+)"|<([^>]+)>)')
-_NO_CODE = re.compile(r'\s*(extern\s*"C"\s*\{?|\};?)?\s*')
+_NO_CODE = re.compile(r'(extern\s*"C"\s*\{?|\};?)?')
+_LANGUAGE_MACROS = frozenset({"__cplusplus", "__STDC_VERSION__"})
+_ONLY_CXX = re.compile(r"(ifdef|if\s+defined)[\s(]+__cplusplus[\s)]*")
 WORD = re.compile(r"[A-Za-z_$][\w$]*")
 
 # The second byte of some GBK characters is a backslash. At the end of a // comment it would hide the next line.
@@ -23,6 +26,7 @@ class Directives(NamedTuple):
     includes: tuple[tuple[str, bool], ...]  # each name, and whether it is in quotes
     defines: dict[str, str]
     gates: frozenset[str]  # the macros that decide whether some of its code is seen
+    differs_in_c: bool  # C may see code that C++ does not
 
 
 class Header:
@@ -41,30 +45,17 @@ class Header:
 
     @cached_property
     def code(self) -> str:
-        return _COMMENT_OR_STRING.sub(lambda match: match[1] or " ", self.text.replace("\\\n", ""))
+        return _COMMENT_OR_STRING.sub(
+            lambda match: " " if match[0][0] == "/" else match[0], self.text.replace("\\\n", "")
+        )
 
     @cached_property
     def directives(self) -> Directives:
-        includes, defines = [], {}
-        gates: set[str] = set()
-        conditions: list[list[str]] = []
-        parts = _DIRECTIVE.split("\n" + self.code)
-        for word, rest, following in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-            has_code = not _NO_CODE.fullmatch(following)
-            if word.startswith("if"):
-                conditions.append(WORD.findall(rest))
-            elif word.startswith("elif") and conditions:
-                conditions[-1] += WORD.findall(rest)
-            elif word == "endif" and conditions:
-                conditions.pop()
-            elif word == "define" and (macro := WORD.search(rest)):
-                defines[macro[0]] = rest[macro.end() :].strip()
-            elif word == "include" and (included := _INCLUDED.match(rest)):
-                includes.append((included[1] or included[2], included[1] is not None))
-                has_code |= included[1] is not None
-            if has_code:
-                gates.update(*conditions)
-        return Directives(tuple(includes), defines, frozenset(gates - {"defined"}))
+        return _scan(self.code)
+
+    @property
+    def may_be_c(self) -> bool:
+        return not self.path.lower().endswith((".hh", ".hpp", ".hxx", ".h++"))
 
     @cached_property
     def closure(self) -> frozenset[Header]:
@@ -75,3 +66,33 @@ class Header:
             reached.update(fresh)
             queue += fresh
         return frozenset(reached)
+
+
+# Gives the header that answers for the text of a file, or None where that text is not to be stubbed.
+Owner = Callable[[Header | None], Header | None]
+
+
+def _scan(code: str) -> Directives:
+    includes, defines = [], {}
+    gates: set[str] = set()
+    differs_in_c = False
+    conditions: list[str] = []  # for each open #if, all its tests so far
+    parts = _DIRECTIVE.split("\n" + code)
+    for word, rest, following in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        has_code = not _NO_CODE.fullmatch(following.strip())
+        if word.startswith("if"):
+            conditions.append(f"{word} {rest}")
+        elif word.startswith("el") and conditions:
+            conditions[-1] += f" else {rest}"
+        elif word == "endif" and conditions:
+            conditions.pop()
+        elif word == "define" and (macro := WORD.search(rest)):
+            defines[macro[0]] = rest[macro.end() :].strip()
+        elif word == "include" and (included := _INCLUDED.match(rest)):
+            includes.append((included[1] or included[2], included[1] is not None))
+            has_code |= included[1] is not None
+        if has_code and conditions:
+            tested = WORD.findall(" ".join(conditions))
+            gates.update(tested)
+            differs_in_c |= not _LANGUAGE_MACROS.isdisjoint(tested) and not any(map(_ONLY_CXX.fullmatch, conditions))
+    return Directives(tuple(includes), defines, frozenset(gates), differs_in_c)

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 
 from stubgen.errors import StubgenError
 from stubgen.profile import Rule
-from stubgen.read.headers.rules import Rules, generation_of
+from stubgen.read.headers.rules import Rules, generation_of, with_sdk_facts
 from stubgen.read.headers.search import Search
 from stubgen.read.headers.source import Header
 from stubgen.read.options import ReadOptions, Remarks
@@ -28,31 +28,35 @@ class Tree:
         self.inputs: dict[Header, HeaderFile] = {}
         self.brought: dict[Header, Header] = {}  # inputs that were not given, each with the header that includes it
         self._opened: dict[str, Header | None] = {}
-        self._rules = None if options.library else Rules(options.profile)
+        self._rules = Rules(options.profile)
         self._matches: dict[Header, list[tuple[Rule, str]]] = {}
 
         for file in found.headers:
             if (header := self._open(file.path)) and header not in self.inputs:
                 self.inputs[header] = file
-                self._match(header, loose=os.path.dirname(file.path) == file.base.rstrip("/"))
-        if any(self._matches.values()):
-            catch_all = None
+                loose = os.path.dirname(file.path) == file.base.rstrip("/")
+                self._matches[header] = self._rules.matching(header.path, loose=loose)
+        if matched := [rule for rules in self._matches.values() for rule, _ in rules]:
+            catch_all = with_sdk_facts(catch_all, matched) if catch_all and options.library else None
         wanted = [header for header in self.inputs if catch_all or self._matches[header]]
+
         self._search = Search([header.path for header in self.inputs], options)
         self._place_inputs(set(wanted))
-        traced = self._trace(wanted)
+        self.generation = generation_of(self._trace(wanted), options.profile)
         for name, path in found.carried.items():
             if header := self._open(path):
                 self._place(header, name)
         remarks.watched.update(self._search.watched)
 
-        self.generation = generation_of(traced, options.profile)
-        self.rules: dict[Header, Rule] = {}
+        self.rules: dict[Header, Rule] = {}  # of the inputs that are covered
         for header in self.inputs:
-            fitting = (rule for rule, _ in self._matches[header] if rule.generation in ("", self.generation))
-            inherited = None if is_header(header.path) else self.rules.get(self.brought[header])
-            if rule := catch_all or inherited or next(fitting, None):
+            if rule := catch_all or self._rule_of(header):
                 self.rules[header] = rule
+
+    def _rule_of(self, header: Header) -> Rule | None:
+        if not is_header(header.path):  # a part, such as an .inc file
+            return self.rules.get(self.brought[header])
+        return next((rule for rule, _ in self._matches[header] if rule.generation in ("", self.generation)), None)
 
     def _open(self, path: str) -> Header | None:
         real = os.path.realpath(path)
@@ -65,9 +69,6 @@ class Tree:
                 self.remarks.fail(error)
         return self._opened[real]
 
-    def _match(self, header: Header, *, loose: bool) -> None:
-        self._matches[header] = self._rules.matching(header.path, loose=loose) if self._rules else []
-
     def _place(self, header: Header, name: str) -> None:
         """Make a header answer to a name, unless that is taken. Its first name is its place."""
         name = re.sub(r'[">\\\n\r]', "_", name)
@@ -78,6 +79,7 @@ class Tree:
             self._place(header, f"_{len(self.places)}/{os.path.basename(name)}")
 
     def _place_inputs(self, wanted: set[Header]) -> None:
+        """Inputs keep their layout under their base, with as many folders above it as their includes need."""
         by_base: dict[str, dict[Header, str]] = {}
         for header, file in self.inputs.items():
             base = os.path.abspath(file.base)
@@ -135,6 +137,8 @@ class Tree:
         if place in self.places and not beside:
             return self.places[place]
         path = beside or self._search.find(header.path, name)
+        if path is None and (path := self._search.stand_in(name)):
+            self.remarks.notice(f"{name} is not among the inputs, so stubgen's own subset of it stands in")
         included = self._open(path) if path else None
         if included:
             self._place(included, place)
@@ -148,7 +152,7 @@ class Tree:
         if is_within(os.path.abspath(included.path), os.path.abspath(file.base)):
             self.inputs[included] = file
             self.brought[included] = header
-            self._match(included, loose=True)
+            self._matches[included] = self._rules.matching(included.path, loose=True)
 
     def files(self) -> dict[str, bytes]:
         """The include folder."""

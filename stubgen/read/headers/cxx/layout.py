@@ -11,9 +11,10 @@ from typing import NamedTuple
 from clang.cindex import CursorKind, TypeKind
 
 from stubgen.model import Failure
-from stubgen.read.headers import libclang
-from stubgen.read.headers.cxx_values import REFERENCES, bases, field_initializer
-from stubgen.read.headers.libclang import Type, children
+from stubgen.read.headers.cxx import libclang
+from stubgen.read.headers.cxx.cursors import REFERENCES, bases, children, kind_of, parents, qualified_name
+from stubgen.read.headers.cxx.libclang import Type
+from stubgen.read.headers.cxx.values import field_initializer
 from stubgen.read.headers.results import record_failure
 
 _ZERO_IS_EMPTY = {
@@ -43,7 +44,7 @@ def _zeroed(kind: Type) -> _Zeroed | None:
         return _Zeroed({_FLOATS.get(kind.kind, "")}, False)
     record = kind.get_declaration()
     if libclang.template_of(record) is not None:
-        return _Zeroed({""}, True) if libclang.qualified_name(record) in _ZERO_IS_EMPTY else None
+        return _Zeroed({""}, True) if qualified_name(record) in _ZERO_IS_EMPTY else None
     record = record.get_definition()
     if record is None or any(map(libclang.is_virtual_base, bases(record))):
         return None
@@ -53,7 +54,7 @@ def _zeroed(kind: Type) -> _Zeroed | None:
         if member.is_virtual_method() or (written and member.is_default_constructor() and libclang.is_inline(member)):
             return None
         copies = member.is_copy_constructor() or member.is_move_constructor()
-        in_memory |= (written and libclang.kind(member) == CursorKind.DESTRUCTOR) or (
+        in_memory |= (written and kind_of(member) == CursorKind.DESTRUCTOR) or (
             copies and not member.is_default_method()
         )
     fields = list(kind.get_fields())
@@ -73,7 +74,7 @@ def _size(kind: Type) -> int:
     kind = kind.get_canonical()
     if (size := int(kind.get_size())) >= 0:
         return size
-    name = libclang.qualified_name(kind.get_declaration())
+    name = qualified_name(kind.get_declaration())
     if name == "std::unique_ptr" and "std::default_delete" not in kind.get_template_argument_type(1).spelling:
         return -1
     is_bits = name == "std::vector" and kind.get_template_argument_type(0).kind == TypeKind.BOOL
@@ -87,7 +88,7 @@ def result_failure(kind: Type) -> Failure | None:
     if target.kind == TypeKind.RECORD and re.fullmatch(
         r"(const )?std::(__cxx11::)?basic_string<char>", target.spelling
     ):
-        abi = int(any(parent.spelling == "__cxx11" for parent in libclang.parents(target.get_declaration())))
+        abi = int(any(parent.spelling == "__cxx11" for parent in parents(target.get_declaration())))
         return Failure("string_reference" if kind.kind in REFERENCES else "string", abi)
     zeroed = _zeroed(target)
     if zeroed is None or (size := _size(target)) < 0:

@@ -1,0 +1,131 @@
+"""Questions about libclang's cursors: what they are, where they belong, and how they are named."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from clang.cindex import AvailabilityKind, CursorKind, TypeKind
+
+from stubgen.read.headers.cxx import libclang
+from stubgen.read.headers.cxx.libclang import Cursor, Type
+
+RECORDS = (CursorKind.CLASS_DECL, CursorKind.STRUCT_DECL, CursorKind.UNION_DECL)
+CLASS_TEMPLATES = (CursorKind.CLASS_TEMPLATE, CursorKind.CLASS_TEMPLATE_PARTIAL_SPECIALIZATION)
+STRUCTORS = (CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR)
+METHODS = (*STRUCTORS, CursorKind.CXX_METHOD, CursorKind.CONVERSION_FUNCTION)
+LINKAGE_BLOCKS = (CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
+REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
+ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY)
+_TEMPLATE_PARAMETERS = (
+    CursorKind.TEMPLATE_TYPE_PARAMETER,
+    CursorKind.TEMPLATE_NON_TYPE_PARAMETER,
+    CursorKind.TEMPLATE_TEMPLATE_PARAMETER,
+)
+
+
+def kind_of(cursor: Cursor) -> Any:
+    try:
+        return cursor.kind
+    except ValueError:  # the bindings do not know every kind that the library gives
+        return None
+
+
+def children(cursor: Cursor, *kinds: Any) -> list[Cursor]:
+    return [child for child in cursor.get_children() if kind_of(child) in kinds]
+
+
+def bases(record: Cursor) -> list[Cursor]:
+    return children(record, CursorKind.CXX_BASE_SPECIFIER)
+
+
+def record_of(kind: Type) -> Cursor:
+    return kind.get_canonical().get_declaration()
+
+
+def virtual_bases(record: Cursor) -> Iterator[Cursor]:
+    """In the order in which they are constructed, with repeats."""
+    for base in bases(pattern_of(record)):
+        if base.type.get_canonical().kind == TypeKind.RECORD:
+            yield from virtual_bases(record_of(base.type))
+            if libclang.is_virtual_base(base):
+                yield base
+
+
+def pattern_of(record: Cursor) -> Cursor:
+    """Where a class's members can be seen: libclang shows none in an instance of a template."""
+    template = libclang.template_of(record)
+    if template is not None and not children(record, *METHODS, CursorKind.FIELD_DECL, CursorKind.CXX_BASE_SPECIFIER):
+        record = template
+    return record.get_definition() or record
+
+
+def is_deleted(function: Cursor) -> bool:
+    return bool(function.availability == AvailabilityKind.NOT_AVAILABLE)
+
+
+def lacks_body(function: Cursor) -> bool:
+    """Whether it is for a library to define. A pure destructor is still called."""
+    if is_deleted(function) or libclang.is_inline(function) or function.is_default_method():
+        return False
+    if function.is_pure_virtual_method() and kind_of(function) != CursorKind.DESTRUCTOR:
+        return False
+    return function.get_definition() is None
+
+
+def is_incomplete(kind: Type) -> bool:
+    """A class that is only forward-declared. A template's instance is completed when it is needed."""
+    if kind.get_canonical().kind != TypeKind.RECORD:
+        return False
+    record = record_of(kind)
+    return record.get_definition() is None and (libclang.template_of(record) or record).get_definition() is None
+
+
+def element_of(kind: Type) -> Type:
+    """The canonical type, or that of an array's elements."""
+    kind = kind.get_canonical()
+    return element_of(kind.element_type) if kind.kind in ARRAYS else kind
+
+
+def parents(cursor: Cursor) -> Iterator[Cursor]:
+    """The classes and namespaces that it belongs to, from the inside out."""
+    while (cursor := cursor.semantic_parent) is not None and kind_of(cursor) != CursorKind.TRANSLATION_UNIT:
+        if kind_of(cursor) not in LINKAGE_BLOCKS:
+            yield cursor
+
+
+def classes_around(cursor: Cursor) -> list[Cursor]:
+    return [parent for parent in parents(cursor) if kind_of(parent) != CursorKind.NAMESPACE]
+
+
+def namespaces(cursor: Cursor) -> tuple[str, ...]:
+    """The namespaces to open for its definition."""
+    return tuple(
+        f"{'inline ' if libclang.is_inline_namespace(parent) else ''}namespace {parent.spelling}"
+        for parent in reversed(list(parents(cursor)))
+        if kind_of(parent) == CursorKind.NAMESPACE
+    )
+
+
+def class_prefix(cursor: Cursor) -> str:
+    """Such as "Outer::Inner::", or nothing outside a class."""
+    return "".join(f"{parent.displayname}::" for parent in reversed(classes_around(cursor)))
+
+
+def qualified_name(cursor: Cursor) -> str:
+    outer = [parent.spelling for parent in parents(cursor) if not libclang.is_inline_namespace(parent)]
+    return "::".join([*reversed(outer), cursor.spelling])
+
+
+def template_head(template: Cursor) -> str:
+    """Such as "template <class T> ", without default arguments."""
+    texts = (libclang.pretty(item).partition(" = ")[0] for item in children(template, *_TEMPLATE_PARAMETERS))
+    return f"template <{', '.join(texts)}> "
+
+
+def declarator(spelling: str, name: str) -> str:
+    """Declare a name with a type. One that wraps around its name is put in __typeof__."""
+    if re.search(r"[(\[]", re.sub(r"<.*>", "", spelling)):
+        return f"__typeof__({spelling}) {name}"
+    return f"{spelling}{name}" if spelling.endswith(("*", "&")) else f"{spelling} {name}"
