@@ -10,6 +10,8 @@ from stubgen.cli.options import make_parser
 from stubgen.loader.doctor import Diagnosis, Part, diagnose
 from stubgen.loader.survey import KIND_NAMES
 
+_KINDS = {**KIND_NAMES, "missing": "not on the search path", "broken": "broken"}
+
 
 def main(argv: list[str]) -> int:
     parser = make_parser(
@@ -43,8 +45,7 @@ def _lines(diagnosis: Diagnosis) -> Iterator[str]:
     }
     yield from (f"{name:9}{text}" for name, text in facts.items())
     rows = [
-        (library.name, KIND_NAMES.get(library.kind, library.kind), library.rule or "", library.path or "")
-        for library in diagnosis.libraries
+        (library.name, _KINDS[library.kind], library.rule or "", library.path or "") for library in diagnosis.libraries
     ]
     if rows:
         rows.insert(0, ("library", "is", "found by", "file"))

@@ -23,36 +23,40 @@ def on_toolkit(machine: Machine, toolkit: Install, driver_stubs: str = "") -> Pl
     """Real mode or, given a folder of driver stubs, stub-driver mode."""
     driver = machine.driver.folders if machine.driver else []
     proper = [folder for folder in driver if machine.holds_driver(folder)]
-    support = [folder for folder in driver if folder not in proper]
-    folders = [*([driver_stubs] if driver_stubs else proper), *toolkit.folders, *support]
+    leading = [driver_stubs] if driver_stubs else list(proper)
+    trailing = [folder for folder in driver if folder not in proper]
+    trailing += machine.glob(machine.abi_home, ["lib"]) if machine.abi_home else []
+    if toolkit.root or "real" in machine.request or toolkit.place in map(os.path.abspath, machine.library_path):
+        leading += toolkit.folders
+    else:  # it may be a system folder, which must not get ahead of the user's
+        trailing = toolkit.folders + trailing
     barred = [folder for other in machine.toolkits if other.root for folder in other.folders]
     barred += proper if driver_stubs and machine.driver and machine.driver.root else []
-    plan = _plan(machine, "stub-driver" if driver_stubs else "real", folders, barred)
+    plan = _plan(machine, "stub-driver" if driver_stubs else "real", leading, trailing, barred)
     plan.changes |= _root_variables(machine, toolkit.root, machine.abi_home)
-    for folder in machine.glob(machine.abi_home, ["lib"]) if machine.abi_home else ():
-        plan.files = machine.libraries(folder) | plan.files
-        if os.path.realpath(folder) not in map(os.path.realpath, plan.library_path):
-            plan.changes["LD_LIBRARY_PATH"] = ":".join([*plan.library_path, _listable(machine, folder)])
     return plan
 
 
 def on_stubs(machine: Machine, mode: str, stubs: Stubs) -> Plan:
     installs = [install for install in (*machine.toolkits, machine.driver) if install and install.root]
-    plan = _plan(machine, mode, stubs.folders, [folder for install in installs for folder in install.folders])
+    plan = _plan(machine, mode, stubs.folders, [], [folder for install in installs for folder in install.folders])
     plan.changes |= _root_variables(machine, stubs.root, stubs.abi_home)
     return plan
 
 
-def _plan(machine: Machine, mode: str, folders: Sequence[str], barred: Sequence[str]) -> Plan:
-    chosen = set(map(os.path.realpath, folders))
-    files = machine.libraries(*folders)
+def _plan(machine: Machine, mode: str, leading: list[str], trailing: list[str], barred: list[str]) -> Plan:
+    """The `leading` folders must win over the user's path, and the `trailing` ones need only be on it."""
+    chosen = set(map(os.path.realpath, leading + trailing))
+    files = machine.libraries(*leading, *trailing)
     plan = Plan(mode, "", {}, files, sorted(set(map(os.path.realpath, barred)) - chosen), [])
     path = machine.library_path
     kept = [entry for entry in path if os.path.realpath(entry) in chosen or _may_stay(machine, plan, entry)]
-    for folder in reversed(folders):
+    for folder in reversed(leading):
         if not _is_effective(machine, folder, kept):
             others = [entry for entry in kept if os.path.realpath(entry) != os.path.realpath(folder)]
             kept = [_listable(machine, folder), *others]
+    present = set(map(os.path.realpath, kept))
+    kept += [_listable(machine, folder) for folder in trailing if os.path.realpath(folder) not in present]
     plan.changes["LD_LIBRARY_PATH"] = ":".join(kept)
     preloads = machine.observer.variable("LD_PRELOAD").replace(":", " ").split()
     fitting = [path for path in preloads if "/" not in path or not misfit(machine, plan, path)]
@@ -73,7 +77,7 @@ def misfit(machine: Machine, plan: Plan, path: str, name: str = "") -> bool:
 
 def _may_stay(machine: Machine, plan: Plan, entry: str) -> bool:
     """A stub folder goes. One that also holds the user's own libraries stays, behind the chosen folders."""
-    folder = machine.absolute(entry) if not os.path.isabs(entry) else entry
+    folder = machine.absolute(entry)
     stubs, libraries = machine.stubs_in(folder), machine.libraries(folder)
     if os.path.realpath(folder) in plan.barred:
         return False

@@ -15,6 +15,7 @@ from stubgen.loader.memo import Observer
 from stubgen.loader.plan import split_path
 from stubgen.loader.problems import Examination, Problem, leaks
 from stubgen.loader.stubs import find_stubs
+from stubgen.loader.survey import REAL
 from stubgen.model import library_stem
 from stubgen.read.clients import Client, read_clients
 from stubgen.read.ldso import Linker, Load
@@ -74,11 +75,11 @@ def diagnose(path: str | None, options: dict[str, str | None]) -> Diagnosis:
         others = _installed(machine, linker, [f"lib{stem}.so" for stem in machine.profile.stems])
         names = {load.name for load in needed}
         spare = [linker.find(name, [machine.plain_program]) for name in others if name not in names]
-        return _conclude(machine, Examination(machine, needed, spare, str), [])
+        return _conclude(machine, Examination(machine, needed, spare), [])
     with reading(None, profile=request.get("profile")) as reading_options:
         (client,) = read_clients([path], reading_options, Remarks(keep_going=False))
         needed = _preloaded(machine, list(_client_loads(machine, linker, client)))
-        return _conclude(machine, Examination(machine, needed, [], client.shown), list(leaks(machine, client)))
+        return _conclude(machine, Examination(machine, needed, [], client), list(leaks(machine, client)))
 
 
 def _installed(machine: Machine, linker: Linker, names: list[str]) -> list[str]:
@@ -104,7 +105,7 @@ def _preloaded(machine: Machine, loads: list[Load]) -> list[Load]:
                 machine.linker(()).find(paths[load.name], [load.needed_by])._replace(name=load.name, rule="LD_PRELOAD")
             )
         if load.binary:
-            ours = machine.profile.owns(os.path.basename(load.name)) or machine.kind(load.binary.path) != "real"
+            ours = machine.profile.owns(os.path.basename(load.name)) or machine.kind(load.binary.path) != REAL
         else:
             ours = any(machine.profile.owns(os.path.basename(name)) for name in (load.name, load.needed_by.path))
         if ours:
@@ -121,7 +122,7 @@ def _conclude(machine: Machine, examination: Examination, problems: list[Problem
     loads = sorted([*examination.needed, *examination.spare], key=lambda load: library_stem(load.name))
     return Diagnosis(
         _part(machine, machine.toolkit, "version_files"),
-        _part(machine, machine.driver, "driver_version_files"),
+        _part(machine, machine.driver or _loose_driver(machine, loads), "driver_version_files"),
         machine.devices,
         machine.facts["abi_name"],
         machine.abi_home,
@@ -131,6 +132,12 @@ def _conclude(machine: Machine, examination: Examination, problems: list[Problem
         problems,
         list(_notes(machine, examination, verdict)),
     )
+
+
+def _loose_driver(machine: Machine, loads: list[Load]) -> Install | None:
+    """A driver that is in no known place, but that ld.so finds."""
+    paths = (load.binary.path for load in loads if load.binary and machine.is_driver(load.name))
+    return next((Install("", [os.path.dirname(path)]) for path in paths if machine.kind(path) == REAL), None)
 
 
 def _part(machine: Machine, install: Install | None, files: str) -> Part | None:

@@ -26,14 +26,16 @@ _LIMIT = "STUBGEN_PROBE_SECONDS"
 # Only the report shows success: a constructor can exit with any status. The alarm ends a child that is orphaned.
 _CHILD = """
 import ctypes, os, signal, sys
-signal.alarm(int(sys.argv[2]))
+signal.alarm(int(sys.argv[1]))
+channel = os.dup(1)
+os.dup2(2, 1)
 try:
-    for name in sys.argv[3:]:
+    for name in sys.argv[2:]:
         ctypes.CDLL(name, os.RTLD_GLOBAL)
     report = b"+" + open("/proc/self/maps", "rb").read()
 except OSError as error:
     report = b"-" + os.fsencode(str(error))
-with open(int(sys.argv[1]), "wb") as file:
+with open(channel, "wb") as file:
     file.write(report)
 os._exit(0)
 """
@@ -95,17 +97,16 @@ def _seconds(machine: Machine) -> float:
 
 
 def _load_in_child(machine: Machine, plan: Plan, names: list[str]) -> str:
-    """ "+" and the child's memory map, or "-" and the cause. Files, unlike pipes, do not wait for what it forks."""
+    """Gives "+" and its memory map, or "-" and the cause. Files, unlike pipes, do not wait for what it forks."""
     seconds = _seconds(machine)
     changed = {**machine.observer.environment, **plan.changes, "LD_PRELOAD": None, "LD_AUDIT": None}
     with tempfile.TemporaryFile() as report, tempfile.TemporaryFile() as output:
         child = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _CHILD, str(report.fileno()), str(math.ceil(seconds) + 5), *names],
+            [sys.executable, "-I", "-S", "-c", _CHILD, str(math.ceil(seconds) + 5), *names],
             env={name: value for name, value in changed.items() if value is not None},
             stdin=subprocess.DEVNULL,
-            stdout=output,
+            stdout=report,
             stderr=output,
-            pass_fds=[report.fileno()],
             start_new_session=True,
         )
         try:

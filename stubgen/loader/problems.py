@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from stubgen.loader.arrange import on_toolkit
@@ -50,7 +50,10 @@ class Examination(NamedTuple):
     machine: Machine
     needed: list[Load]  # by the client, or else by the core of the toolkit
     spare: list[Load]  # the rest of what is installed
-    shown: Callable[[str], str]
+    client: Client | None = None
+
+    def shown(self, path: str) -> str:
+        return self.client.shown(path) if self.client else path
 
     def problems(self, verdict: Verdict) -> list[Problem]:
         found = [*self._absences(), *self._shadows(), *self._mixture()]
@@ -77,7 +80,8 @@ class Examination(NamedTuple):
             return f"reinstall the toolkit in {machine.toolkit.place} for {machine.arch}, or add what it lacks"
         if toolkit:
             install = f"install the {machine.profile.name} toolkit, or set {machine.facts['variables'][0]} to its root"
-            return install if machine.devices else f"stubgen build && stubgen run -- CMD  # or {install}"
+            build = shlex.join(["stubgen", "build", *(["--for", self.client.path] if self.client else [])])
+            return install if machine.devices else f"{build} && stubgen run -- CMD  # or {install}"
         place = os.path.join(machine.driver_places[0], machine.facts["driver_root"])
         place = machine.driver.place if machine.driver else machine.request.get("driver", place)
         install = (

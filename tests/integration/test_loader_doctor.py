@@ -41,7 +41,10 @@ def test_a_machine_with_nothing_is_no_problem(mini):
     assert doctor(mini, status=0)["mode"] == "stub"
     report = doctor(mini, "app", status=0, env=search_path(mini.stubs / "lib64"))
     assert found(report)["libascendcl.so"] == ("stub", "LD_LIBRARY_PATH")
-    assert found(doctor(mini, "app", status=1)) == {"libascendcl.so": ("missing", None)}
+    report = doctor(mini, "app", status=1)
+    assert found(report) == {"libascendcl.so": ("missing", None)}
+    (mini.folder / "build").unlink()
+    assert mini.shell(report["problems"][0]["fix"].replace("CMD", "./app")).stdout.endswith(f"{ANSWERS['stub']}\n")
 
 
 def test_devices_without_a_driver(mini):

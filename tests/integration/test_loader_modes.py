@@ -91,18 +91,15 @@ def test_an_output_folder_in_the_variables_is_no_toolkit(mini):
     assert mode_of(mini.shell(script, mini.stubs, shell="bash")) == "stub"
 
 
-@pytest.mark.parametrize("order", ["devlib lib64 hal", "lib64 devlib hal", "lib64 hal devlib", "ours lib64 hal"])
+@pytest.mark.parametrize("order", ["devlib lib64 hal", "lib64 devlib hal", "lib64 hal devlib", "ours fake lib64 hal"])
 def test_stub_folders_leave_the_path_wherever_they_are(mini, order):
     folders = {"devlib": mini.devlib, "lib64": mini.lib64, "hal": mini.hal.parent, "ours": mini.stubs / "lib64"}
+    folders["fake"] = mini.stubs / "fake"
     env = search_path("/mine", *(folders[name] for name in order.split()))
     mini.add_npu()
     assert mode_of(mini.run(env=env)) == "real"
     path = mini.run(command=["printenv", "LD_LIBRARY_PATH"], env=env).stdout.strip().split(":")
-    assert [folder for folder in path if folder != f"{mini.driver}/lib64"] == [
-        "/mine",
-        str(mini.lib64),
-        str(mini.hal.parent),
-    ]
+    assert path == ["/mine", str(mini.lib64), str(mini.hal.parent), f"{mini.driver}/lib64"]
 
 
 def test_a_stub_driver_that_loads_does_not_make_a_machine_real(mini):
@@ -179,6 +176,18 @@ def test_stub_driver_shows_only_the_driver_typed_from_the_toolkits_header(mini):
     assert exports(folder / "libascend_hal.so") >= exports(mini.hal)
     script = "import ctypes; print(ctypes.CDLL('libascend_hal.so').halGetName())"
     assert mini.run("--mode", "stub-driver", command=[sys.executable, "-c", script]).stdout == "0\n"
+
+
+def test_stub_driver_covers_every_driver_library_and_no_other(mini):
+    dsmi = compile_to(mini.folder / "gone/libdrvdsmi_host.so", "int dsmi_get_device_count(int *n) { return 0; }")
+    other = compile_to(mini.folder / "gone/libge_runner.so", "int aclAbsent;")
+    source = "int dsmi_get_device_count(int *); int count(void) { int n; return dsmi_get_device_count(&n); }"
+    mini.library("hccl", source, dsmi)
+    mini.library("optional", "extern int aclAbsent; int *absent = &aclAbsent;", other)
+    shutil.rmtree(dsmi.parent)
+    script = "import ctypes, os\nstubgen.activate('stub-driver')\nprint(ctypes.CDLL('libhccl.so').count())\n"
+    done = mini.python(script + "print(*sorted(os.listdir(os.environ['LD_LIBRARY_PATH'].split(':')[0])))")
+    assert done.stdout == f"{0xFFFE}\nlibascend_hal.so libdrvdsmi_host.so\n"
 
 
 @pytest.mark.parametrize("header", [None, "this is not C ("])

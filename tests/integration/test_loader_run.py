@@ -28,7 +28,8 @@ def test_signals_and_descriptors_are_as_without_it(mini):
 
 def test_closed_streams_stay_closed(mini):
     assert mini.shell("stubgen run --mode stub -- ./app <&- 2>&-").stdout == f"{ANSWERS['stub']}\n"
-    mini.shell("stubgen run --mode stub -- test ! -e /proc/self/fd/1 >&-")
+    assert mini.shell("stubgen run -- ./app <&- 2>&-").stdout == f"{ANSWERS['real']}\n"
+    mini.shell("stubgen run -- test ! -e /proc/self/fd/1 >&-")
 
 
 @pytest.mark.parametrize("locale", [{}, {b"LC_CTYPE": b"C"}])
