@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import HEADERS, run, stubgen
+from support import HEADERS, HOST, OTHER, run, stubgen
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -56,3 +56,11 @@ def torch_npu():
         return folder / "unpacked" / "torch_npu"
 
     return unpack
+
+
+@pytest.fixture(scope="session")
+def two_architectures(tmp_path_factory):
+    """The bundled headers' stubs and loaders, for this machine and the other architecture."""
+    output = tmp_path_factory.mktemp("two") / "out"
+    stubgen("build", "--arch", HOST, "--arch", OTHER, "--loader", "-o", output)
+    return output

@@ -92,3 +92,12 @@ def dynamic(binary, tag):
     """The values of a dynamic tag such as NEEDED or RUNPATH."""
     lines = run("readelf", "-d", binary).stdout.splitlines()
     return [line[line.index("[") + 1 : -1] for line in lines if f"({tag})" in line]
+
+
+def snapshot(folder):
+    """Each file's bytes, each link's target and each folder, by relative path."""
+    return {
+        str(path.relative_to(folder)): os.readlink(path) if path.is_symlink() else path.is_dir() or path.read_bytes()
+        for top, folders, files in os.walk(folder)
+        for path in (Path(top, name) for name in folders + files)
+    }

@@ -1,4 +1,4 @@
-"""Symbols in assembly, which needs no types and is forty times quicker to build, and the list of a library's exports."""
+"""Symbols in assembly, which needs no types and is forty times quicker to build, and version scripts."""
 
 from __future__ import annotations
 

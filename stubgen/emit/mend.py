@@ -55,7 +55,8 @@ def _needs_compiler(definition: Definition) -> bool:
 def _causes(source: str, errors: str) -> dict[int, str]:
     """Each line of the source that an error is in, or that an error in a template leads back to."""
     found: dict[int, str] = {}
-    for match in re.finditer(rf"^{re.escape(source)}:(\d+):\S*( note: (in expansion|in instantiation)?)?", errors, re.M):
+    mention = rf"^{re.escape(source)}:(\d+):\S*( note: (in expansion|in instantiation)?)?"
+    for match in re.finditer(mention, errors, re.MULTILINE):
         if match[3]:  # such a note follows its error; "required from here" comes before it
             found.setdefault(int(match[1]), first_error(errors[errors.rfind("error: ", 0, match.start()) :]))
         elif not match[2]:

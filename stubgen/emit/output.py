@@ -141,8 +141,8 @@ class _Update:
         stale = [name for name in self.old if name not in self.new and self.is_ours(name)]
         theirs = {name for name in self.entries if self.found[name] and not self.is_ours(name)}
         record = {name: prints for name, prints in (self.new | self.reserved).items() if name not in theirs}
+        shutil.rmtree(self.staging, ignore_errors=True)  # a killed build's
         if changed or stale or record != self.old:
-            shutil.rmtree(self.staging, ignore_errors=True)
             os.makedirs(self.staging)
             try:
                 self.replace(changed, stale, record)
@@ -198,7 +198,7 @@ def update_output(
     try:
         with _locked(folder):
             changed = _Update(folder, entries, left_to_make).apply()
-            paths = [os.path.join(folder, name) for name in (*entries, RECORD)]
+            paths = [os.path.join(folder, name) for name in (*entries, RECORD, STATE_FOLDER)]
             return changed, {path: file_signature(path) for path in paths}
     except OSError as error:
         raise StubgenError(f"cannot write the output: {error.strerror}", folder) from None

@@ -88,21 +88,21 @@ class Plan:
         flags: Sequence[str] = (),
     ) -> str:
         names = [self.name_only(arch, name) for name in needs]
-        arguments = ["-shared", "-o", output, *objects, *flags]
+        arguments = ["-shared", "-o", output, *objects]
         arguments += [f"-Wl,-soname,{soname}"] if soname else []
         arguments += [f"-Wl,--version-script={script}"] if script else []
         if needs:
             arguments += [f"-Wl,--enable-new-dtags,-rpath,{runpath}", f"-Lobj/{arch}/names", "-Wl,--no-as-needed"]
             arguments += [f"-l:{name}" for name in needs]
         # Headers may define things in place, and several units include them.
-        arguments += ["-Wl,--as-needed,--allow-multiple-definition"]
+        arguments += ["-Wl,--as-needed,--allow-multiple-definition", *flags]
         inputs = (*objects, *filter(None, [script]), *names)
         self.steps[output] = Step(arch, "c++" if cxx else "c", tuple(arguments), inputs)
         return output
 
     def needed_for(self, outputs: Iterable[str]) -> list[str]:
         """These steps, and those that they depend on."""
-        found = dict.fromkeys(outputs)
+        found = dict.fromkeys(name for name in outputs if name in self.steps)
         queue = list(found)
         for output in queue:
             fresh = [name for name in self.steps[output].inputs if name in self.steps and name not in found]

@@ -11,7 +11,7 @@ from stubgen.emit.libraries import Flavour, Target
 from stubgen.emit.mend import without_refused
 from stubgen.emit.plan import Plan
 from stubgen.emit.runner import Runner
-from stubgen.emit.verify import completed, unresolved, verify_exports
+from stubgen.emit.verify import completed, may_be_unresolved, unresolved, verify_exports
 from stubgen.model import Library
 from stubgen.read.elf import read_elf
 from stubgen.read.options import Remarks
@@ -57,6 +57,10 @@ def _examine(target: Target, output: str, stubs: Stubs, runner: Runner) -> Targe
     """The target itself if its file is right, and otherwise a better one."""
     binary = read_elf(runner.path(output))
     verify_exports(target.library, binary)
+    if not may_be_unresolved(binary):
+        return target
+    step = stubs.plan.steps[output]
+    runner.run(stubs.plan, step.inputs)  # the library may have come from the cache without them
     siblings = [item.library for item in stubs.targets.values() if item.library.arch == target.library.arch]
-    better = completed(target, unresolved(binary.imports), siblings) if target.library.units else target
+    better = completed(target, unresolved(binary, runner.command(step), runner.folder), siblings)
     return target if better == target else better

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from operator import itemgetter
 
@@ -10,6 +11,7 @@ from stubgen.emit.libraries import Target
 from stubgen.errors import StubgenError
 from stubgen.model import Library, Symbol
 from stubgen.read.elf import Binary
+from stubgen.toolchain import run_tool
 
 _facts = itemgetter(slice(6))  # all that an ELF file says of a symbol
 
@@ -42,10 +44,19 @@ def _describe(symbol: Symbol) -> str:
     return f"{'weak ' if symbol.weak else ''}{symbol.kind}" + (f" of {symbol.size} bytes" if symbol.size else "")
 
 
-def unresolved(imports: Sequence[Symbol]) -> list[Symbol]:
-    """The imports that the system's libraries do not answer: all of theirs have versions."""
-    instrumented = ("__asan", "__tsan", "__ubsan", "__sanitizer")  # a sanitizer's come from the program
-    return [item for item in imports if not (item.version or item.weak or item.name.startswith(instrumented))]
+def may_be_unresolved(binary: Binary) -> list[Symbol]:
+    """An import with a version has been found. A sanitizer's come from the program."""
+    instrumented = ("__asan", "__tsan", "__ubsan", "__sanitizer")
+    return [item for item in binary.imports if not (item.version or item.weak or item.name.startswith(instrumented))]
+
+
+def unresolved(binary: Binary, link: Sequence[str], folder: str) -> list[Symbol]:
+    """The imports that the system's libraries do not answer. `link` is the command that made the binary."""
+    strict = ["-Wl,-z,defs,--no-demangle,--warn-unresolved-symbols", "-o", f"{binary.path}.probe"]
+    named = set(
+        re.findall(r"undefined (?:reference to .|symbol: )([^'\s]+)", run_tool([*link, *strict], folder).errors)
+    )
+    return [item for item in may_be_unresolved(binary) if item.name in named]
 
 
 def providers(imports: Sequence[Symbol], asker: Library, libraries: Sequence[Library]) -> dict[str, list[str]]:

@@ -17,9 +17,9 @@ from stubgen.emit.plan import RUNTIME_HEADERS, Plan, Step
 from stubgen.emit.render import render, shipped
 from stubgen.emit.runner import Runner
 from stubgen.emit.sources import defined_names
-from stubgen.emit.verify import providers, unresolved, verify_exports
+from stubgen.emit.verify import providers, verify_exports
 from stubgen.errors import StubgenError
-from stubgen.fake.overrides import Override, Overrides
+from stubgen.fake.overrides import SYSTEM_LIBRARIES, Override, Overrides
 from stubgen.fake.wrappers import PREFIX, call_names, is_replaced, returns_scalar, wrapper_source
 from stubgen.files import write_files
 from stubgen.model import Library, Symbol, Unit
@@ -182,7 +182,7 @@ class Fake:
             script=self.plan.source(f"{name}.map", script, self.arch),
             needs=[*needs, *self._needs(core, overrides, functions)],
             runpath="$ORIGIN:$ORIGIN/.." if core.variant else "$ORIGIN",
-            flags=["-pthread"],
+            flags=[*SYSTEM_LIBRARIES, "-Wl,-z,nodelete"],
         )
         self.outputs[output] = None
 
@@ -191,9 +191,7 @@ class Fake:
         own = {symbol.name for item in overrides for symbol in item.exports}.union(functions)
         needs = []
         for item in overrides:
-            imports = [
-                s for s in unresolved(item.imports) if s.name not in own and not s.name.startswith("stubgen_fake_")
-            ]
+            imports = [s for s in item.imports if s.name not in own and not s.name.startswith("stubgen_fake_")]
             for name, libraries in sorted(providers(imports, core, self.libraries).items()):
                 if not libraries:
                     readable = demangle([name]).get(name, name)

@@ -1,4 +1,4 @@
-"""The user's own definitions: compiles them, finds the symbols that they replace, and holds them against the headers."""
+"""The user's own definitions: compiles them, finds what they replace, and holds them against the headers."""
 
 from __future__ import annotations
 
@@ -10,12 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from stubgen.emit.runner import Runner, first_error
+from stubgen.emit.verify import unresolved
 from stubgen.errors import StubgenError
 from stubgen.files import read_source
 from stubgen.model import Language, Library, Symbol
 from stubgen.read.elf import read_elf
 from stubgen.read.options import ReadOptions, Remarks
 from stubgen.toolchain import Outcome, Toolchain, cores, demangle, run_tool
+
+SYSTEM_LIBRARIES = ("-pthread", "-ldl")
 
 _LANGUAGES: dict[str, Language] = {".c": "c", ".cc": "c++", ".cpp": "c++", ".cxx": "c++", ".c++": "c++"}
 _ERROR = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE)
@@ -27,7 +30,7 @@ class Override(NamedTuple):
     path: str
     object: bytes
     exports: tuple[Symbol, ...]
-    imports: tuple[Symbol, ...]
+    imports: tuple[Symbol, ...]  # but for those from the system
     replaces: frozenset[str]
 
 
@@ -80,7 +83,8 @@ class Overrides:
         self._insist(
             run_tool([*command, "-MD", "-MF", f"{scratch}.d", "-c", f"./{name}", "-o", f"{scratch}.o"], folder), path
         )
-        self._insist(run_tool([*self.toolchain.cxx.command, "-shared", f"{scratch}.o", "-o", f"{scratch}.so"]), path)
+        link = [*self.toolchain.cxx.command, "-shared", f"{scratch}.o", *SYSTEM_LIBRARIES, "-o", f"{scratch}.so"]
+        self._insist(run_tool(link), path)
         included = {
             os.path.normpath(os.path.join(folder, item)) for item in _dependencies(self.runner.read(f"{scratch}.d"))
         }
@@ -96,7 +100,8 @@ class Overrides:
         )
         for preamble in self._unseen_headers(replaces, included):
             self._check(path, group, preamble)
-        return Override(path, self.runner.read(f"{scratch}.o"), binary.exports, binary.imports, replaces)
+        imports = tuple(unresolved(binary, link, folder))
+        return Override(path, self.runner.read(f"{scratch}.o"), binary.exports, imports, replaces)
 
     def _unseen_headers(self, replaces: frozenset[str], included: set[str]) -> set[str]:
         """A C name says nothing of its type, so a file that left out the header is compiled again with it."""

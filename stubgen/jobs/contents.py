@@ -49,7 +49,10 @@ class Contents:
         for output, errors in runner.run(self.plan, self.products).items() if runner else ():
             raise refusal(self.plan, output, errors)
         root = f"{self.primary}-linux"
-        made = {name.removeprefix("../"): Entry(runner and runner.read(name), product=True) for name in self.products}
+        made = {
+            name.removeprefix("../"): Entry(runner.read(name) if runner else None, product=True)
+            for name in self.products
+        }
         targets = library_links(self.libraries, made, self.primary)
         made |= {path: link(path, target) for path, target in targets.items()}
 

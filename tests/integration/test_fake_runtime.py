@@ -6,37 +6,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from support import HEADERS, OTHER, ROOT, STRICT, exports, run, write
+from support import HEADERS, HOST, OTHER, ROOT, STRICT, exports, run, stubgen
 
 RUNTIME = ROOT / "stubgen/fake/runtime"
 CLIENTS = Path(__file__).parent / "fake_clients"
-SOCS = '{"ascend910", 1001}, {"ascend310p", 2002}, {"ascend910b", 2201}, {"ascend910_93", 2201}'
 
 
 class Fake(NamedTuple):
     include: Path
     library: Path
-    declared: set[str]
 
 
 @pytest.fixture(scope="session")
 def fake(tmp_path_factory):
-    """fake(include, *flags) builds the runtime against a folder of headers, once."""
+    """fake(include, *flags) builds the fake of a folder of headers, once."""
 
     @functools.cache
-    def build(include, *flags, compiler="g++"):
+    def build(include, *flags, compiler="g++", arch=HOST):
         folder = tmp_path_factory.mktemp("fake")
-        umbrellas = [name for name in ("acl/acl.h", "aclnn/aclnn_base.h", "securec.h") if (include / name).exists()]
-        source = "".join(f"#include <{name}>\n" for name in umbrellas)
-        dump = ["-xc++", "-fsyntax-only", "-Xclang", "-ast-dump=json", "-isystem", include, "-"]
-        declared = set(re.findall(r'"mangledName": "([a-zA-Z]\w*)"', run("clang++", *dump, input=source).stdout))
-        defines = [f"STUBGEN_HAS_{name} 1" for name in declared]
-        defines += [f"STUBGEN_SOCS {SOCS}", 'STUBGEN_DEFAULT_SOC "Ascend910B4"']
-        write(folder, {"stubgen_declared.h": "".join(f"#define {line}\n" for line in defines)})
-        options = ["-std=gnu++17", "-O2", "-fPIC", "-shared", "-pthread", "-Wl,-z,defs", *STRICT, *flags]
-        library = folder / "libascendcl.so"
-        run(compiler, *options, "-isystem", include, "-I", folder, *sorted(RUNTIME.glob("*.cpp")), "-o", library)
-        return Fake(include, library, declared)
+        inputs = [path for path in (include / "acl", include / "aclnn", include / "securec.h") if path.exists()]
+        env = {"CXX": " ".join([compiler, *flags])}
+        stubgen("build", *inputs, "--fake", "--arch", arch, "-o", folder, env=env)
+        return Fake(folder / "include", folder / "fake/libascendcl.so")
 
     return build
 
@@ -49,8 +40,8 @@ def client(tmp_path_factory):
     def build(name, include, library, *flags, prefix=""):
         program = tmp_path_factory.mktemp("client") / "client"
         compiler = prefix + ("gcc" if name.endswith(".c") else "g++")
-        paths = ["-isystem", include, "-I", RUNTIME, "-L", library.parent]
-        run(compiler, *STRICT, *flags, *paths, CLIENTS / name, "-pthread", "-lascendcl", "-o", program)
+        paths = ["-isystem", include, "-I", RUNTIME, *library.parent.glob("*.so")]
+        run(compiler, *STRICT, *flags, CLIENTS / name, *paths, "-pthread", "-o", program)
         return program
 
     return lambda name, runtime, *flags, **options: build(name, runtime.include, runtime.library, *flags, **options)
@@ -229,34 +220,30 @@ def test_works_when_built_on_real_headers(play, fake, torch_npu, version, compil
 
 def test_works_on_the_other_architecture(fake, client):
     prefix = f"{OTHER}-linux-gnu-"
-    runtime = fake(HEADERS, compiler=f"{prefix}g++")
+    runtime = fake(HEADERS, arch=OTHER)
     qemu = [f"qemu-{OTHER}", "-L", f"/usr/{OTHER}-linux-gnu", "-E", f"LD_LIBRARY_PATH={runtime.library.parent}"]
     for name, scenario in CORRECT:
         assert_quiet(run(*qemu, client(name, runtime, prefix=prefix), scenario, env={"STUBGEN_DEVICES": 2}))
 
 
-def api(library):
-    return {name for name in exports(library) if not name.startswith("_")}
-
-
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_with_no_headers_only_the_override_api_is_defined(fake, tmp_path, compiler):
-    offered = set(re.findall(r"(stubgen_fake_\w+)\(", (RUNTIME / "stubgen_fake.h").read_text()))
-    assert api(fake(tmp_path, compiler=compiler).library) == offered
+def test_the_runtime_compiles_without_warnings(fake, compiler):
+    root = fake(HEADERS).include.parent
+    run(
+        compiler,
+        "-std=gnu++17",
+        *STRICT,
+        "-fsyntax-only",
+        "-isystem",
+        root / "include",
+        *root.glob("src/fake/runtime/*.cpp"),
+    )
 
 
-def test_defines_what_is_declared_and_computes_nothing(fake):
-    runtime = fake(HEADERS)
-    defined = {name for name in api(runtime.library) if not name.startswith("stubgen_fake_")}
-    assert defined <= runtime.declared
-    left_as_stubs = {name for name in runtime.declared - defined if name.startswith("acl") or name.endswith("_s")}
+def test_only_models_and_operators_are_left_as_stubs(fake):
+    folder = fake(HEADERS).library.parent
+    implemented = {name.removeprefix("stubgen_impl_") for name in exports(folder / "libstubgen_fake.so")}
+    declared = {name for library in ("ascendcl", "nnopbase", "c_sec") for name in exports(folder / f"lib{library}.so")}
+    left_as_stubs = declared - implemented
     assert {"aclmdlExecute", "aclopExecuteV2"} <= left_as_stubs
     assert [name for name in left_as_stubs if not name.startswith(("aclmdl", "aclop"))] == []
-
-
-def test_implementations_do_not_call_public_names(fake):
-    """Wrappers stand in front of those names, so such a call would be traced as the program's own."""
-    library = fake(HEADERS).library
-    relocated = set(re.findall(r"\w+", run("readelf", "-rW", library).stdout))
-    assert "pthread_mutex_lock" in relocated
-    assert relocated & api(library) == set()

@@ -42,7 +42,7 @@ static void check_name(const char *name) {
 }
 
 /* Reads NAME[:CALL]=CODE from the start of the text, and returns what follows. A C++ name can hold : and , too. */
-static char *read_rule(char *text, struct rule *rule) {
+static const char *read_rule(const char *text, struct rule *rule) {
     const char *form = "write NAME=CODE or NAME:CALL=CODE, with commas between several, and count calls from 1";
     char *equals = strchr(text, '='), *end = equals, *digits = equals;
     errno = 0;
@@ -57,18 +57,16 @@ static char *read_rule(char *text, struct rule *rule) {
             refuse("STUBGEN_FAIL", text, form);
         equals = digits - 1;
     }
-    *equals = '\0';
-    check_name(rule->name = text);
+    check_name(rule->name = strndup(text, (size_t)(equals - text)));
     return end + strspn(end, ", ");
 }
 
 __attribute__((constructor(101))) static void start(void) {
     const char *file = getenv("STUBGEN_TRACE"), *failures = getenv("STUBGEN_FAIL");
-    static char *names; /* the rules point into it */
     if (file && *file && (trace = open(file, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
         refuse("STUBGEN_TRACE", file, strerror(errno));
     struct rule **last = &rules;
-    for (char *text = names = strdup(failures ? failures : ""); *text; last = &(*last)->next)
+    for (const char *text = failures; text && *text; last = &(*last)->next)
         text = read_rule(text, *last = calloc(1, sizeof **last));
     stubgen_watching = trace >= 0 || rules;
 }
