@@ -71,6 +71,7 @@ class Flavour:
             soname=library.name if library.has_soname else "",
             script=self.source(f"{name}.map", export_script(library)) if needs_script else "",
             needs=library.needs,
+            flags=["-Wl,--wrap=__cxa_atexit"] if library.units else [],
             runpath="$ORIGIN:$ORIGIN/.." if library.variant else "$ORIGIN",
         )
 

@@ -56,7 +56,7 @@ def is_replaced(definition: Definition, implemented: Collection[str]) -> bool:
 
 def wrapper_source(unit: Unit, implemented: Collection[str], names: Mapping[str, str]) -> bytes:
     def body(item: Definition) -> list[str]:
-        if not item.symbols:
+        if not item.symbols or item.symbols[0].name not in names:  # a hidden function
             return stub_body(item)
         symbol = item.symbols[0].name
         name = environment.filters["c_string"](names[symbol])

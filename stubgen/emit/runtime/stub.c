@@ -8,7 +8,7 @@
 #define ADVICE "The fake runtime does not implement it: define it in a file, and give that to stubgen build --override."
 #else
 #define KIND "stub"
-#define ADVICE "Put the real library first on LD_LIBRARY_PATH; `stubgen doctor` shows what loads."
+#define ADVICE "Where the real one is installed, `stubgen doctor` shows why it did not load."
 #endif
 
 NOTE(KIND, 1);
@@ -17,7 +17,7 @@ NOTE(KIND, 1);
 extern char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status) __attribute__((weak));
 
 /* Static objects are never destroyed: their destructors are stubs, and the program did not call them. */
-HIDDEN int __cxa_atexit(void (*destructor)(void *), void *object, void *library) {
+HIDDEN int __wrap___cxa_atexit(void (*destructor)(void *), void *object, void *library) {
     (void)destructor, (void)object, (void)library;
     return 0;
 }

@@ -12,6 +12,7 @@
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #pragma clang diagnostic ignored "-Wreturn-type-c-linkage"
 #pragma clang diagnostic ignored "-Wnonnull"
+#pragma clang diagnostic ignored "-Wimplicit-exception-spec-mismatch"
 #pragma clang diagnostic ignored "-Wmismatched-tags"
 #endif
 
