@@ -53,9 +53,11 @@ def _is_stub(path: str) -> bool:
 def looked_up(binary: Binary, profile: Profile) -> set[str]:
     """The functions whose names a binary holds as text, for dlsym."""
     found: set[str] = set()
+    linked = {symbol.name for symbol in (*binary.imports, *binary.exports)}
     with open(binary.path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         for pattern in profile.data["lookups"]:
             prefix, _, suffix = (re.escape(part.encode()) for part in pattern.partition("*"))
             for match in re.finditer(b"(%s\\w{1,200})%s(?=\0)" % (prefix, suffix), content):
-                found.update((match[0].decode(), match[1].decode()))
-    return found.difference(symbol.name for symbol in (*binary.imports, *binary.exports))
+                if match[0].decode() not in linked:
+                    found.update((match[0].decode(), match[1].decode()))
+    return found - linked

@@ -49,13 +49,13 @@ def _read_client(path: str, options: ReadOptions, remarks: Remarks) -> Client:
         if not binary.dynamic:
             raise StubgenError("statically linked, so it loads no libraries", path)
         return Client(path, path, [binary], [], Site.around(path))
-    for file in _candidates(client, options, remarks):
+    for file, in_sdk in _candidates(client, options, remarks):
         try:
             binary = read_elf(file)
         except StubgenError as error:
             remarks.fail(StubgenError(error.cause, client.shown(file)))
             continue
-        if binary.dynamic:
+        if binary.dynamic and not (in_sdk and binary.stub):
             (client.stubs if _is_stub(binary, client.root, options.profile) else client.binaries).append(binary)
     if not (client.binaries or client.stubs):
         raise StubgenError("no programs or shared libraries in it", path)
@@ -73,20 +73,20 @@ def _is_stub(binary: Binary, root: str, profile: Profile) -> bool:
     return any(text.encode() in content for text in profile.data["install"]["vendor_stub_texts"])
 
 
-def _candidates(client: Client, options: ReadOptions, remarks: Remarks) -> Iterator[str]:
-    """Each name of each binary. The stubs that a toolkit or an output folder keeps for linking are no part of it."""
+def _candidates(client: Client, options: ReadOptions, remarks: Remarks) -> Iterator[tuple[str, bool]]:
+    """Each binary, and whether it is in a toolkit or an output folder, whose stubs are there by right."""
     unpacked = client.root != client.path
     walk = Walk()
     queue = [(client.root, False)]
-    for folder, in_toolkit in queue:
-        in_toolkit = in_toolkit or (not unpacked and known_tree(folder, options.profile) is not None)
+    for folder, in_sdk in queue:
+        in_sdk = in_sdk or (not unpacked and bool(is_output(folder) or known_tree(folder, options.profile)))
         files, folders = walk.entries(folder)
         if os.path.isdir(hidden := os.path.join(folder, ".libs")):  # where libtool and older wheels keep libraries
             folders.append(hidden)
         for child in folders:
-            if not is_output(child) and not (in_toolkit and options.profile.is_stub_folder(os.path.abspath(child))):
-                queue.append((child, in_toolkit))
+            if not (in_sdk and options.profile.is_stub_folder(os.path.abspath(child))):
+                queue.append((child, in_sdk))
         found = [file for file in files if (is_loadable(file) if is_elf(file) else is_library(file))]
         if not unpacked:
             remarks.watched.update(found, [folder])
-        yield from found
+        yield from ((file, in_sdk) for file in found)

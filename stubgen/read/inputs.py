@@ -9,28 +9,24 @@ from collections.abc import Sequence
 from stubgen.errors import StubgenError
 from stubgen.files import read_text
 from stubgen.model import Library
+from stubgen.profile import Profile
 from stubgen.read.binaries import for_arch
 from stubgen.read.declared import is_untyped, with_named_failures, with_types
 from stubgen.read.given import Given, Inputs, needing_only, with_known_needs
-from stubgen.read.names import stubbable
+from stubgen.read.names import STANDARD_LIBRARY, stubbable
 from stubgen.read.options import ReadOptions, Remarks
 from stubgen.read.retarget import retarget
-from stubgen.read.walk import Found
-
-
-def bundled_headers() -> str:
-    """A wheel carries them inside the package, and a checkout has them beside it."""
-    package = os.path.dirname(os.path.dirname(__file__))
-    inside = os.path.join(package, "headers")
-    return inside if os.path.isdir(inside) else os.path.join(os.path.dirname(package), "headers")
+from stubgen.read.walk import Found, bundled_headers
 
 
 def read_inputs(paths: Sequence[str], options: ReadOptions, remarks: Remarks, clients: Sequence[str] = ()) -> Inputs:
     """The libraries to stub for the toolchain's architecture. They also cover what the `clients` import."""
     given = Given(paths or [bundled_headers()], options.profile, remarks)
     arch = options.toolchain.arch
-    real = [retarget(library, arch, remarks) for library in for_arch(given.binaries, arch, options.cxx_abi)]
+    real = for_arch(given.binaries, arch, options.cxx_abi)
     inputs = given.headers(options if paths or not clients else options._replace(library=None), real)
+    real = [_without_standard_copies(library, options.profile, remarks) for library in real]
+    real = [retarget(library, arch, remarks, inputs.libraries) for library in real]
     if options.library and not (given.found.headers or clients):
         remarks.notice("--library names the library of headers, and there are none: these keep their own names")
     libraries = given.combine(real, inputs.libraries, options)
@@ -43,6 +39,17 @@ def read_inputs(paths: Sequence[str], options: ReadOptions, remarks: Remarks, cl
     if real or clients:
         libraries = _with_fallback_types(stubbable(libraries, remarks), options, remarks)
     return inputs._replace(libraries=libraries)
+
+
+def _without_standard_copies(library: Library, profile: Profile, remarks: Remarks) -> Library:
+    """The SDK's stubs run in others' programs, where a stub of std::vector's code would replace the working copies."""
+    if not profile.owns(library.name):
+        return library
+    is_standard = re.compile(STANDARD_LIBRARY).match
+    kept = tuple(symbol for symbol in library.symbols if not (symbol.weak and is_standard(symbol.name)))
+    if len(kept) < len(library.symbols):
+        remarks.notice("copies of the C++ standard library's templates are not stubbed: clients have their own")
+    return library._replace(symbols=kept)
 
 
 def _covering(

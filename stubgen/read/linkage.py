@@ -8,17 +8,18 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from stubgen.model import Symbol
+from stubgen.model import Symbol, library_stem
 from stubgen.profile import Profile
 from stubgen.read.clients import Client
 from stubgen.read.elf import Binary, read_elf
 from stubgen.read.ldso import Linker, expand
+from stubgen.read.names import STANDARD_LIBRARY
 from stubgen.read.packages import is_interpreter_symbol
 from stubgen.toolchain import host_arch
 
 # Every Linux machine has these, though not in this machine's release.
 _RUNTIME = re.compile(r"(lib(c|m|dl|rt|pthread|util|resolv|gcc_s|stdc\+\+|gomp|atomic)|ld-linux[\w-]*)\.so\.\d+")
-_RUNTIME_SYMBOL = re.compile(r"_Z(T[VIST])?N?K?R?S[tsaiod]|_Z(n[wa]|d[la])|__(cxa|gxx|pthread)_|_Unwind_")
+_RUNTIME_SYMBOL = re.compile(rf"{STANDARD_LIBRARY}|_Z(n[wa]|d[la])|__(cxa|gxx|pthread)_|_Unwind_")
 _THREAD_LOCAL_INITIALISER = "_ZTH"  # imported weakly, and defined only if the variable needs one
 
 
@@ -51,7 +52,7 @@ class Linkage:
     def __init__(self, clients: Sequence[Client], profile: Profile, given: Collection[str]) -> None:
         """`given` names the libraries that stand for the SDK, besides those that the profile knows."""
         self.profile = profile
-        self.given = given
+        self._given = set(map(library_stem, given))
         self.members = {os.path.realpath(b.path): (client, b) for client in clients for b in client.binaries}
         self._own: dict[tuple[str, str], Binary] = {}
         for binary in (binary for client in clients for binary in client.binaries):
@@ -124,11 +125,11 @@ class Linkage:
 
     def _is_sdk(self, needed: str) -> bool:
         name = os.path.basename(needed)
-        return name in self.given or self.profile.owns(name)
+        return library_stem(name) in self._given or self.profile.owns(name)
 
     def _find_brought(self, name: str, loaders: tuple[Binary, ...]) -> Binary | None:
         """An SDK library counts only if it travels with the client."""
-        if name in self.given:
+        if library_stem(name) in self._given:
             return None
         arch = loaders[-1].arch
         if (arch, name) not in self._own:

@@ -102,7 +102,7 @@ def read_manifest(path: str) -> list[Library]:
 
 def parse_manifest(text: str, path: str) -> list[Library]:
     try:
-        document = json.loads(text, object_pairs_hook=_table)
+        document = json.loads(text, object_pairs_hook=_table) if FORMAT in text else None
     except json.JSONDecodeError as error:
         raise StubgenError(f"not valid JSON: {error.msg.removesuffix(' at')}", f"{path}:{error.lineno}") from None
     except (ValueError, RecursionError) as error:

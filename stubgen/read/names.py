@@ -10,6 +10,7 @@ from stubgen.model import Library, Symbol, is_file_name
 from stubgen.read.options import Remarks
 
 LARGEST_DATA = 1 << 30
+STANDARD_LIBRARY = r"_Z(T[VIST]|GV)?Z?N?K?R?(S[tsabiod]|9__gnu_cxx)"  # how the mangled names of std:: start
 
 _SYMBOL = re.compile(r"(?![\d.])([\w$.]|[^\0-\x7f])+", re.ASCII)
 _VERSION = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from stubgen.errors import StubgenError
 from stubgen.model import ARCHITECTURES, Library, Symbol
@@ -15,16 +16,19 @@ _OWN_VECTOR = re.compile(r"Dv\d+_|\d__(Int|Uint|Float|Poly|Bfloat|SV)\w+_t")
 _OWN_VERSION = re.compile(r"(GLIBC|GLIBCXX|CXXABI|GCC|XCRYPT)_")
 
 
-def retarget(library: Library, arch: str, remarks: Remarks) -> Library:
+def retarget(library: Library, arch: str, remarks: Remarks, declared: Sequence[Library] = ()) -> Library:
+    """`declared` is what headers say for `arch`. They settle the size of data."""
     if library.arch == arch:
         return library
     if library.arch not in ARCHITECTURES:
         raise StubgenError(
             f"wrong architecture ({library.arch}): stubs are for {', '.join(ARCHITECTURES)}", library.path
         )
-    symbols = [_carried(symbol, library, arch, remarks) for symbol in library.symbols]
+    sizes = {symbol.name: symbol.size for source in declared for symbol in source.symbols if symbol.size}
+    resized = (s._replace(size=sizes[s.name]) if s.size and s.name in sizes else s for s in library.symbols)
+    symbols = [_carried(symbol, library, arch, remarks) for symbol in resized]
     remarks.notice(f"{arch} stubs are made from {library.arch} libraries: check them against the real {arch} ones")
-    sized = [symbol.name for symbol in library.symbols if symbol.size and not symbol.name.startswith("_ZT")]
+    sized = [s.name for s in library.symbols if s.size and s.name not in sizes and not s.name.startswith("_ZT")]
     if sized:
         remarks.notice(
             f"{library.label}: data ({some(sized)}) keeps its {library.arch} size, which is wrong on {arch} if it "

@@ -141,6 +141,24 @@ def test_another_architecture_is_made_where_that_is_sound(tmp_path):
         build(unsound, tmp_path / "out", arch=OTHER)
 
 
+def test_headers_settle_the_size_of_data_on_another_architecture(tmp_path):
+    write(tmp_path, {"x.h": "#include <pthread.h>\nextern pthread_mutex_t lock;"})
+    source = "#include <pthread.h>\npthread_mutex_t lock;"
+    build([compile_to(tmp_path / "libx.so", source), tmp_path / "x.h"], tmp_path / "out", arch=OTHER)
+    assert check(tmp_path / "out", compile_to(tmp_path / "real" / "libx.so", source, arch=OTHER)).ok
+
+
+def test_a_stub_does_not_replace_the_templates_of_other_libraries(tmp_path):
+    source = "#include <string>\nint %s(int n) { return std::stoi(std::to_string(n)); }"
+    real = compile_to(tmp_path / "real" / "libgraph.so", source % "theirs", language="c++")
+    build(real, tmp_path / "out")
+    later = compile_to(tmp_path / "libown.so", source % "own", language="c++")
+    flags = "-Wl,--no-as-needed", real, later
+    app = compile_to(tmp_path / "app", "int own(int); int main() { return own(42); }", *flags, language="c++")
+    execute(app, tmp_path / "out" / "lib64", tmp_path, status=42)
+    assert check(tmp_path / "out", real).ok
+
+
 def test_files_that_are_no_libraries(tmp_path):
     whole = compile_to(tmp_path / "lib" / "libgood.so", "void f(){}").read_bytes()
     bad = {"libcut.so": whole[:2000], "libscript.so": "GROUP ( libc.so.6 )", "libar.so": "!<arch>\n", "libnil.so": ""}

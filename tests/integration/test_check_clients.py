@@ -1,5 +1,6 @@
 """`stubgen check --for`: miniatures of what goes wrong between a client and an install."""
 
+import shutil
 import zipfile
 
 import pytest
@@ -122,6 +123,19 @@ def test_a_version_or_a_size_that_the_library_lacks(tmp_path):
     app = compile_to(tmp_path / "app", source, "-fno-pie", "-no-pie", library("V2", 2))
     assert found(library("V1", 2), app) == [("version", "f"), ("version", "table")]
     assert found(library("V2", 4), app) == [("size", "table")]
+
+
+def test_headers_stand_for_a_library_of_any_version_number(tmp_path):
+    write(tmp_path, {"z.h": "int inflateEnd(void *);"})
+    app = compile_to(tmp_path / "app", "int deflateEnd(); int main() { return deflateEnd(); }", "-l:libz.so.1")
+    assert [item.symbol for item in check(tmp_path / "z.h", clients=app, library="z").findings] == ["deflateEnd"]
+
+
+def test_a_build_folder_that_holds_both_the_program_and_the_stubs(sdk, tmp_path):
+    folder = shutil.copytree(sdk, tmp_path / "project" / "build", symlinks=True)
+    on_stubs(folder / "app", sdk)
+    report = check(HEADERS, clients=tmp_path / "project")
+    assert (report.findings, report.compared) == ((), 1)
 
 
 def test_missing_libraries(sdk, tmp_path):
