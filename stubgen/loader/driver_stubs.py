@@ -12,6 +12,7 @@ from stubgen.errors import StubgenError
 from stubgen.loader.install import Install, Machine
 from stubgen.loader.survey import REAL
 from stubgen.read.elf import read_elf
+from stubgen.read.walk import bundled_headers
 
 
 def driver_stubs(machine: Machine, toolkit: Install) -> tuple[str, list[str]]:
@@ -50,7 +51,6 @@ def _is_client(machine: Machine, toolkit: Install, path: str) -> bool:
 
 def _build(machine: Machine, home: str, headers: list[str], libraries: list[str]) -> list[str]:
     from stubgen.jobs.build import build
-    from stubgen.read.inputs import bundled_headers
 
     headers = headers or machine.glob(bundled_headers(), map(os.path.basename, machine.facts["driver_headers"]))
     output, profile = os.path.join(home, "output"), machine.request.get("profile")
