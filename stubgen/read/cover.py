@@ -24,10 +24,10 @@ class Cover:
         self.libraries = {library.label: library for library in given}
         self._given = {library.name for library in given}
         self._spare = [library for library in spare if library.name not in {*present, *self._given}]
-        self._file_names = {name: item.name for item in given for name in item.aliases}
+        self._file_names = {name: item.name for item in given for name in item.aliases}  # whose each file name is
         self._needs = {f"lib{s}.so": [f"lib{n}.so" for n in self.profile.library(s).needs] for s in self.profile.stems}
         self._needs |= {library.name: list(library.needs) for library in given if library.path}
-        self._declared: dict[str, list[str]] = {}
+        self._declared: dict[str, list[str]] = {}  # the libraries that have each symbol
         for library in (*given, *spare):
             for symbol in library.symbols:
                 self._declared.setdefault(symbol.name, []).append(library.name)
@@ -98,35 +98,39 @@ class Cover:
         return [self._completed(library, remarks) for library in self.libraries.values()]
 
     def _completed(self, library: Library, remarks: Remarks) -> Library:
-        imports = list(self._imports.get(library.name, {}).values())
-        versions = {version.name: version for version in library.versions}
-        symbols = {(symbol.name, symbol.version): symbol for symbol in library.symbols}
-        defaults = {symbol.name: symbol for symbol in library.symbols if symbol.default}
-        readable = demangle([symbol.name for symbol in imports if symbol.kind == "notype"])
-        added = []
-        for symbol in sorted(imports, key=lambda symbol: (symbol.version, symbol.name), reverse=True):
-            name, version = symbol.name, symbol.version
-            if (name, version) in symbols or (not version and (name in defaults or self._in_twin(library, name))):
-                continue
-            known = defaults.get(name)
-            if known is None:
-                kind = _kind_of(symbol, readable.get(name, ""))
-                known = Symbol(name, kind, None if kind == "function" else symbol.size)
-                added.append(name)
-            elif not known.version:
-                del symbols[name, ""], defaults[name]
-            symbols[name, version] = known._replace(version=version, default=name not in defaults)
-            defaults.setdefault(name, symbols[name, version])
-            if version:
-                versions.setdefault(version, Version(version))
+        imports = self._imports.get(library.name, {}).values()
+        wanted = [symbol for symbol in imports if symbol.version or not self._in_twin(library, symbol.name)]
+        added = {symbol.name for symbol in wanted}.difference(symbol.name for symbol in library.symbols)
         if added and library.path:
             remarks.notice(f"{library.label} lacks {some(added)}, which the clients import: only its stub has them")
-        units = () if versions else library.units
-        return library._replace(symbols=tuple(symbols.values()), versions=tuple(versions.values()), units=units)
+        new_versions = {symbol.version for symbol in wanted} - {"", *(version.name for version in library.versions)}
+        versions = (*library.versions, *map(Version, sorted(new_versions)))
+        symbols = _with_imports(library.symbols, wanted)
+        return library._replace(symbols=symbols, versions=versions, units=() if versions else library.units)
 
     def _in_twin(self, library: Library, name: str) -> bool:
         """Whether the symbol belongs to this library's build for the other C++ ABI."""
         return library.abi is not None and (library.name, name) in self._exported
+
+
+def _with_imports(exports: Sequence[Symbol], imports: Sequence[Symbol]) -> tuple[Symbol, ...]:
+    """Exports that answer every import. Of the versions that a name gains, the last is the default if none is yet."""
+    symbols = {(symbol.name, symbol.version): symbol for symbol in exports}
+    defaults = {symbol.name: symbol for symbol in exports if symbol.default}
+    readable = demangle([symbol.name for symbol in imports if symbol.kind == "notype"])
+    for symbol in sorted(imports, key=lambda symbol: (symbol.version, symbol.name), reverse=True):
+        name, version = symbol.name, symbol.version
+        if (name, version) in symbols or (not version and name in defaults):
+            continue
+        known = defaults.get(name)
+        if known is None:
+            kind = _kind_of(symbol, readable.get(name, ""))
+            known = Symbol(name, kind, None if kind == "function" else symbol.size)
+        elif not known.version:  # it takes the version that the client asks for
+            del symbols[name, ""], defaults[name]
+        symbols[name, version] = known._replace(version=version, default=name not in defaults)
+        defaults.setdefault(name, symbols[name, version])
+    return tuple(symbols.values())
 
 
 def _kind_of(symbol: Symbol, readable: str) -> Kind:

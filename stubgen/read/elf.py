@@ -1,7 +1,6 @@
 """Reads what the dynamic linker would read of an ELF file, without loading it.
 
-Only the program headers are used, so stripped files work. pyelftools gives the records; the symbol table, which can
-have 50,000 rows, is unpacked in one pass. Every offset and count comes from the file, and is checked against its size.
+The symbol table can have 50,000 rows, so it is unpacked in bulk and not by pyelftools.
 """
 
 from __future__ import annotations
@@ -9,17 +8,15 @@ from __future__ import annotations
 import mmap
 import os
 import struct
-from collections.abc import Iterator
-from functools import cache
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from elftools.construct import ConstructError
-from elftools.elf.structs import ELFStructs
 
 from stubgen.errors import StubgenError
 from stubgen.files import file_size
 from stubgen.model import Kind, Symbol, Version
+from stubgen.read.elf_tables import Tables
 
 MAGIC = b"\x7fELF"
 NOTE_OWNER = b"stubgen\0"
@@ -37,8 +34,6 @@ _KINDS = {binding | number: kind for binding in (_GLOBAL, _WEAK, _UNIQUE) for nu
 _COPY_RELOCATIONS = {"x86_64": 5, "aarch64": 1024}
 _MACHINES = (b"\x3e\0", b"\xb7\0")
 _ABSOLUTE = 0xFFF1
-_LONGEST_NAME = 1 << 16
-_MOST_RECORDS = 20_000
 
 
 class Binary(NamedTuple):
@@ -109,72 +104,7 @@ def _describe_other(start: bytes) -> str:
     return "not an ELF file"
 
 
-@cache
-def _records() -> Any:
-    records = ELFStructs(little_endian=True, elfclass=64)
-    records.create_basic_structs()
-    records.create_advanced_structs()
-    return records
-
-
-class _Reader:
-    def __init__(self, content: bytes | mmap.mmap) -> None:
-        self.content = content
-        self.records = _records()
-        self.budget = _MOST_RECORDS
-        self.header = header = self.record(self.records.Elf_Ehdr, 0)
-        self.arch = str(header.e_machine).removeprefix("EM_").lower()
-        if header.e_shoff + header.e_shnum * header.e_shentsize > len(content):
-            raise ValueError("it ends before its section table does")
-        self.segments = [self.record(self.records.Elf_Phdr, header.e_phoff + 56 * n) for n in range(header.e_phnum)]
-        if any(segment.p_filesz and segment.p_offset + segment.p_filesz > len(content) for segment in self.segments):
-            raise ValueError("it ends before its segments do")
-        self.entries = list(self.dynamic_entries())
-        self.tags = dict(self.entries)
-        self.strings = ""
-        if self.entries:
-            self.strings = self.take(self.table("DT_STRTAB"), self.tags.get("DT_STRSZ", 0)).decode("latin-1")
-
-    def take(self, offset: int, size: int) -> bytes:
-        if offset + size > len(self.content):
-            raise ValueError("a table reaches past its end")
-        return self.content[offset : offset + size]
-
-    def record(self, layout: Any, offset: int) -> Any:
-        self.budget -= 1
-        if self.budget < 0:
-            raise ValueError("its tables do not end")
-        return layout.parse(self.take(offset, layout.sizeof()))
-
-    def segments_of(self, kind: str) -> list[Any]:
-        return [segment for segment in self.segments if segment.p_type == kind]
-
-    def dynamic_entries(self) -> Iterator[tuple[str, int]]:
-        for segment in self.segments_of("PT_DYNAMIC")[:1]:
-            for offset in range(segment.p_offset, segment.p_offset + segment.p_filesz, 16):
-                entry = self.record(self.records.Elf_Dyn, offset)
-                if entry.d_tag == "DT_NULL":
-                    return
-                yield entry.d_tag, entry.d_val
-
-    def table(self, tag: str) -> int:
-        """The file offset of the table that a dynamic tag points to."""
-        address = self.tags.get(tag, -1)
-        for segment in self.segments_of("PT_LOAD"):
-            if 0 <= address - segment.p_vaddr <= segment.p_filesz:
-                return int(address - segment.p_vaddr + segment.p_offset)
-        raise ValueError(f"{tag} points outside the file")
-
-    def string(self, offset: int) -> str:
-        end = self.strings.find("\0", offset, offset + _LONGEST_NAME)
-        if end < 0:
-            raise ValueError("a name is outside the string table")
-        self.budget -= (end - offset) >> 8
-        return os.fsdecode(self.strings[offset:end].encode("latin-1"))
-
-    def texts(self, tag: str) -> tuple[str, ...]:
-        return tuple(self.string(value) for name, value in self.entries if name == tag and self.budget > 0)
-
+class _Reader(Tables):
     def stub_note(self) -> str:
         for segment in self.segments_of("PT_NOTE")[:16]:
             notes = self.take(segment.p_offset, min(segment.p_filesz, 4096))
@@ -198,63 +128,6 @@ class _Reader:
             dynamic=bool(self.entries),
         )
         return self.add_symbols(binary) if with_symbols and self.entries else binary
-
-    def chain(self, layout: Any, offset: int, count: int, link: str) -> Iterator[tuple[int, Any]]:
-        """A version table is a list of records, each giving the distance to the next."""
-        for _ in range(count):
-            record = self.record(layout, offset)
-            yield offset, record
-            if not record[link]:
-                return
-            offset += record[link]
-
-    def defined_versions(self) -> dict[int, Version]:
-        found = {}
-        if "DT_VERDEF" in self.tags:
-            count = self.tags.get("DT_VERDEFNUM", 0)
-            for offset, entry in self.chain(self.records.Elf_Verdef, self.table("DT_VERDEF"), count, "vd_next"):
-                parts = self.chain(self.records.Elf_Verdaux, offset + entry.vd_aux, entry.vd_cnt or 1, "vda_next")
-                name, *parents = (self.string(part.vda_name) for _, part in parts)
-                if not entry.vd_flags & 1:  # the base version is the file itself
-                    found[entry.vd_ndx] = Version(name, tuple(parents))
-        return found
-
-    def needed_versions(self) -> dict[int, tuple[str, str]]:
-        found = {}
-        if "DT_VERNEED" in self.tags:
-            count = self.tags.get("DT_VERNEEDNUM", 0)
-            for offset, entry in self.chain(self.records.Elf_Verneed, self.table("DT_VERNEED"), count, "vn_next"):
-                for _, part in self.chain(self.records.Elf_Vernaux, offset + entry.vn_aux, entry.vn_cnt, "vna_next"):
-                    found[part.vna_other & 0x7FFF] = self.string(entry.vn_file), self.string(part.vna_name)
-        return found
-
-    def relocations(self, table: str, size: str) -> Iterator[tuple[int, int]]:
-        """The type and symbol index of each relocation."""
-        rows = self.take(self.table(table), self.tags[size]) if self.tags.get(size) else b""
-        return struct.iter_unpack("<8xII8x", rows)
-
-    def symbol_count(self) -> int:
-        if "DT_HASH" in self.tags:
-            return int.from_bytes(self.take(self.table("DT_HASH") + 4, 4), "little")
-        offset = self.table("DT_GNU_HASH")
-        buckets, first, bloom = struct.unpack("<III", self.take(offset, 12))
-        offset += 16 + 8 * bloom
-        last = max(memoryview(self.take(offset, 4 * buckets)).cast("I"), default=0)
-        if last < max(first, 1):  # nothing is exported, so only the relocations show how many imports there are
-            used = [*self.relocations("DT_RELA", "DT_RELASZ"), *self.relocations("DT_JMPREL", "DT_PLTRELSZ")]
-            return max(int(first), 1 + max((index for _, index in used), default=0))
-        for index in range(last, last + _MOST_RECORDS):
-            if self.take(offset + 4 * (buckets + index - first), 1)[0] & 1:
-                return index + 1
-        raise ValueError("its hash table does not end")
-
-    def names(self, offsets: list[int]) -> list[str]:
-        strings, find = self.strings, self.strings.find
-        ends = [find("\0", offset, offset + _LONGEST_NAME) for offset in offsets]
-        if -1 in ends or sum(ends) - sum(offsets) > 8 * len(strings) + _LONGEST_NAME:
-            raise ValueError("its symbol names do not fit the string table")
-        names = [strings[start:end] for start, end in zip(offsets, ends, strict=True)]
-        return names if strings.isascii() else [os.fsdecode(name.encode("latin-1")) for name in names]
 
     def symbols(self, table: bytes, versions: dict[int, str]) -> list[Symbol]:
         """Every row, built column by column. A row that is not for other files to see has no kind."""

@@ -83,12 +83,10 @@ class Given:
         if not (self.has_binaries and declared):
             return real or declared
         exported = {symbol.name for library in real for symbol in library.symbols}
-        stems = {library.stem for library in real}
-        apart = [
-            library
-            for library in declared
-            if library.stem == options.library not in stems and exported.isdisjoint(s.name for s in library.symbols)
-        ]
+        apart = []  # a library that --library names, and that has nothing to do with the real ones
+        if options.library not in {library.stem for library in real}:
+            named = (library for library in declared if library.stem == options.library)
+            apart = [library for library in named if exported.isdisjoint(s.name for s in library.symbols)]
         if not apart and (unreal := {s.name for library in declared for s in library.symbols} - exported):
             self.remarks.notice(f"left out, as only the headers have them and no library does: {some(unreal)}")
         return [*(with_units(with_types(library, declared), declared) for library in real), *apart]

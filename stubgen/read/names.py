@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from stubgen.errors import StubgenError
 from stubgen.model import Library, Symbol, is_file_name
 from stubgen.read.options import Remarks
+from stubgen.toolchain import demangle
 
 LARGEST_DATA = 1 << 30
 STANDARD_LIBRARY = r"_Z(T[VIST]|GV)?Z?N?K?R?(S[tsabiod]|9__gnu_cxx)"  # how the mangled names of std:: start
@@ -25,7 +26,9 @@ def quoted(name: str) -> str:
 def some(names: Collection[str]) -> str:
     """The first few of some names, for a message."""
     more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-    return ", ".join(sorted(names)[:3]) + more
+    first = sorted(names)[:3]
+    readable = demangle(first)
+    return ", ".join(readable.get(name, name) if name.isprintable() else quoted(name) for name in first) + more
 
 
 def stubbable(libraries: Iterable[Library], remarks: Remarks) -> list[Library]:
