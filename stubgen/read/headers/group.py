@@ -18,6 +18,7 @@ from stubgen.read.headers.batches import Batches, Failed, Findings, Reader
 from stubgen.read.headers.c.reader import CReader
 from stubgen.read.headers.c.statements import Statements
 from stubgen.read.headers.frontend import Frontend, Rejected, Request, View
+from stubgen.read.headers.libc import redeclared
 from stubgen.read.headers.results import Policy
 from stubgen.read.headers.source import WORD, Header, Owner
 
@@ -143,7 +144,8 @@ class Group:
         reading.notices.extend(found.notices)
         reading.headers.update((header.name, header.digest) for header in view.entered)
         reading.system_files.update(view.system_files)
-        foreign = _from_libc(view, {item.symbols[0].name for item in found.definitions if item.symbols})
+        names = (item.symbols[0].name for item in found.definitions if item.symbols)
+        foreign = redeclared(names, view.request, self._frontend)
         reading.notices.extend(f"{name} is declared again by a header, but left to the C library" for name in foreign)
         self._defined.update(foreign)
         fresh = [item for item in found.definitions if not item.symbols or item.symbols[0].name not in self._defined]
@@ -158,17 +160,6 @@ def _unit(view: View, definitions: Sequence[Definition]) -> Unit:
     undefine = tuple(sorted({macro for header in view.entered for macro in header.directives.defines} & words))
     request = view.request
     return Unit("", request.language, request.preamble, tuple(definitions), view.digest, view.needs_libstdcxx, undefine)
-
-
-def _from_libc(view: View, names: set[str]) -> list[str]:
-    """Those that the system's headers declare too, and libc defines. A stub would take its place in the process."""
-    shared = sorted(names.intersection(re.findall(r"\bextern [^;(]*?(\w+) ?[(;]", view.system_text)))
-    if not shared:
-        return []
-    import ctypes
-
-    libc = ctypes.CDLL("libc.so.6")
-    return [name for name in shared if hasattr(libc, name)]
 
 
 def _shows_cxx_more(header: Header) -> bool:

@@ -38,6 +38,7 @@ def plan(tree: Tree, options: ReadOptions) -> Iterator[Job]:
     for job in by_rule.values():
         rule = job.rule
         defines = (*rule.defines, *_needed_defines(job.reached, options.profile))
+        defines += tuple(_dispensing_defines(job.reached, tree, options.profile))
         abis = [options.cxx_abi] if options.cxx_abi is not None else [0, 1] if rule.both_abis else [rule.cxx_abi]
         yield from (job._replace(abi=abi, defines=defines) for abi in abis)
 
@@ -52,4 +53,12 @@ def _needed_defines(headers: frozenset[Header], profile: Profile) -> Iterator[st
         name = macro_name(define)
         users = [header for header in headers if name in header.code]
         if users and not any(name in header.directives.defines for header in users):
+            yield define
+
+
+def _dispensing_defines(headers: frozenset[Header], tree: Tree, profile: Profile) -> Iterator[str]:
+    """Macros with which the headers do without an include that is not there."""
+    for name, define in profile.data.get("if_missing", {}).items():
+        askers = (header for header in headers if macro_name(define) in header.directives.gates)
+        if name not in tree.places and any(name in dict(header.directives.includes) for header in askers):
             yield define

@@ -14,9 +14,9 @@ _UNKNOWN_NAME = re.compile(
     r"not name a|not (been )?declared|unknown type|undeclared|no (type|template|member) named|not a member|"
     r"incomplete|undefined template|expected|declared void|implicit|defaults to"
 )
-_C_LIBRARY = (
+C_LIBRARY = (
     *("limits.h", "pthread.h", "setjmp.h", "signal.h", "stdio.h", "stdlib.h", "string.h", "sys/socket.h"),
-    *("sys/time.h", "sys/types.h", "time.h", "wchar.h"),
+    *("sys/time.h", "sys/types.h", "time.h", "unistd.h", "wchar.h"),
 )
 _CXX_LIBRARY = (
     *("algorithm", "array", "atomic", "chrono", "cstdint", "deque", "functional", "limits", "list", "map", "memory"),
@@ -50,7 +50,7 @@ def _providers(error: Rejected, request: Request, tree: Tree) -> Iterator[tuple[
     for name in dict.fromkeys([*quoted, *WORD.findall(line)]):
         if not _KEYWORDS.fullmatch(name) and (provider := _provider(name, strangers, types=name in quoted)):
             yield (provider.name,)
-    yield _C_LIBRARY
+    yield C_LIBRARY
 
 
 def _provider(name: str, headers: list[Header], *, types: bool) -> Header | None:

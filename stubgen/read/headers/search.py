@@ -70,7 +70,7 @@ class Search:
 
     def stand_in(self, name: str) -> str | None:
         """A bundled header, for an include that the SDK's sources take from elsewhere."""
-        wanted = name in self.options.profile.data.get("stand_ins", ()) and not self._in_system(name)
+        wanted = name in self.options.profile.data["stand_ins"] and not self._in_system(name)
         return self._file([bundled_headers()], name) if wanted else None
 
     def _roots_above(self, folder: str) -> list[str]:

@@ -13,6 +13,7 @@ from collections.abc import Iterable
 
 from stubgen.errors import StubgenError
 from stubgen.profile import Rule
+from stubgen.read.headers.levels import levels_named, levels_reached
 from stubgen.read.headers.rules import Rules, generation_of, with_sdk_facts
 from stubgen.read.headers.search import Search
 from stubgen.read.headers.source import Header
@@ -84,10 +85,11 @@ class Tree:
         for header, file in self.inputs.items():
             base = os.path.abspath(file.base)
             by_base.setdefault(base, {})[header] = os.path.abspath(header.path)[len(base) :].lstrip("/")
+        known = {header: found[0][1] for header, found in self._matches.items() if found}
         aliases: list[tuple[Header, str]] = []
         for number, (base, names) in enumerate(by_base.items(), 1):
             read = {header: name for header, name in names.items() if header in wanted}
-            named, reached = self._levels_named(base, read), _levels_reached(read)
+            named, reached = levels_named(base, read, known), levels_reached(read)
             folders = base.split("/")[1:]
             above = folders[max(len(folders) - max(named, reached), 0) :]
             placed = {header: "/".join([*above, name]) for header, name in names.items()}
@@ -96,24 +98,8 @@ class Tree:
                 self._place(header, f"_{number}/{name}" if clash else name)
                 if clash or reached > named:
                     aliases.append((header, "/".join([*above[len(above) - named :], names[header]])))
-        aliases += [(header, found[0][1]) for header, found in self._matches.items() if found]
-        for header, name in aliases:
+        for header, name in (*aliases, *known.items()):
             self._place(header, name)
-
-    def _levels_named(self, base: str, names: dict[Header, str]) -> int:
-        """How many folders above `base` belong to the headers' names: one for acl/ or leveldb/, given as the input."""
-        own = {f"{os.path.basename(base)}/{name}" for name in names.values()}
-        folder = os.path.basename(base) + "/"
-        levels = 0
-        for header, name in names.items():
-            for _, known in self._matches[header][:1]:
-                if os.path.abspath(header.path).lower().endswith("/" + known.lower()):
-                    levels = max(levels, known.count("/") - name.count("/"))
-            for included, _ in header.directives.includes:
-                beside = included.startswith(folder) and os.path.isfile(os.path.join(os.path.dirname(base), included))
-                if included in own or beside:
-                    levels = max(levels, 1)
-        return levels
 
     def _trace(self, start: Iterable[Header]) -> list[Header]:
         """Resolve the includes of these headers, and of all that they include."""
@@ -160,17 +146,6 @@ class Tree:
             name: header.content if name == header.name else _forwarder(name, header.name)
             for name, header in self.places.items()
         }
-
-
-def _levels_reached(names: dict[Header, str]) -> int:
-    """How far above their folder the headers reach with "../"."""
-    reaches = (
-        os.path.normpath(os.path.join(os.path.dirname(name), included)).split("/").count("..")
-        for header, name in names.items()
-        for included, quoted in header.directives.includes
-        if quoted and included.startswith("..") and os.path.isfile(os.path.join(os.path.dirname(header.path), included))
-    )
-    return max(reaches, default=0)
 
 
 def _forwarder(name: str, target: str) -> bytes:

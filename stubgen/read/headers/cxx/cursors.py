@@ -18,6 +18,8 @@ METHODS = (*STRUCTORS, CursorKind.CXX_METHOD, CursorKind.CONVERSION_FUNCTION)
 LINKAGE_BLOCKS = (CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
 REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
 ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY)
+_NO_RETURN = " __attribute__((noreturn))"
+_AROUND_NAME = re.compile(r"([\w :*]+(?=\[)|[\w :*]+\([*&]+(?:const)?(?=\)))(.*)")
 _TEMPLATE_PARAMETERS = (
     CursorKind.TEMPLATE_TYPE_PARAMETER,
     CursorKind.TEMPLATE_NON_TYPE_PARAMETER,
@@ -125,7 +127,11 @@ def template_head(template: Cursor) -> str:
 
 
 def declarator(spelling: str, name: str) -> str:
-    """Declare a name with a type. One that wraps around its name is put in __typeof__."""
-    if re.search(r"[(\[]", re.sub(r"<.*>", "", spelling)):
+    """Declare a name with a type. Where it is not plain where the name goes, __typeof__ helps."""
+    if spelling.endswith(_NO_RETURN):  # clang prints it where gcc does not take it
+        return declarator(spelling.removesuffix(_NO_RETURN), name) + _NO_RETURN
+    around = _AROUND_NAME.fullmatch(spelling)
+    if not around and re.search(r"[(\[]", re.sub(r"<.*>", "", spelling)):
         return f"__typeof__({spelling}) {name}"
-    return f"{spelling}{name}" if spelling.endswith(("*", "&")) else f"{spelling} {name}"
+    before, after = around.groups() if around else (spelling, "")
+    return f"{before}{'' if before.endswith(('*', '&')) else ' '}{name}{after}"

@@ -21,7 +21,10 @@ def in_scope(text: str, scope: Sequence[str]) -> str:
 def instantiate(
     declarations: Sequence[Declaration], before: Sequence[Definition], request: Request, frontend: Frontend
 ) -> Iterator[Definition]:
-    """A definition for each `extern template` declaration. `before` is what they need."""
+    """A definition for each `extern template` declaration. `before` is what they need.
+
+    The symbols of all instances of one template are listed with the first.
+    """
     instances = [
         Definition((), item.header.name, item.line, f"{_flat(item.text)};", "data", scope=item.scope)
         for item in declarations

@@ -47,7 +47,8 @@ class CxxReader:
         for instance in self._templates.function_instances():
             self._found.setdefault(instance.symbols[0].name, instance)
         empty = list(self._empty_classes.values())
-        return [*empty, *self._found.values(), *self._templates.explicit_instances(empty, self._found)]
+        # Instantiations come first: gcc omits a member that earlier code has used while it was `extern`.
+        return [*empty, *self._templates.explicit_instances(empty, self._found), *self._found.values()]
 
     def _walk(self, parent: Cursor) -> None:
         for cursor in parent.get_children():
@@ -92,8 +93,10 @@ class CxxReader:
 
     def _add_function(self, cursor: Cursor, header: Header, *, friend: bool = False) -> None:
         self._templates.note_specialisation(cursor)
-        needed = lacks_body(cursor) or _is_only_a_hint(cursor)
-        if not (needed and libclang.is_exported(cursor)) or self._was_read_as_c(cursor):
+        exported = libclang.is_exported(cursor)
+        # A hidden method is not exported, but a vtable or another definition may refer to it.
+        needed = (exported or kind_of(cursor) in METHODS) and (lacks_body(cursor) or _is_only_a_hint(cursor))
+        if not needed or self._was_read_as_c(cursor):
             return
         definition = self._definer.function(cursor, header.name, friend=friend)
         symbol = definition.symbols[0]
@@ -104,7 +107,9 @@ class CxxReader:
         if kind_of(cursor) in cursors.STRUCTORS:
             hidden += hidden_in_parts(cursor.semantic_parent.get_definition())
         self._add(definition._replace(symbols=definition.symbols + classes.thunks(cursor, symbol)), hidden)
-        if twin := classes.complete_constructor(cursor, definition):
+        if not exported:
+            self._found[symbol.name] = definition._replace(symbols=(), role="special")
+        elif twin := classes.complete_constructor(cursor, definition):
             self._add(twin)
 
     def _was_read_as_c(self, cursor: Cursor) -> bool:
@@ -118,7 +123,7 @@ class CxxReader:
         return same_type or bool(same_place and twin.line <= cursor.extent.end.line)
 
     def _add_tables(self, record: Cursor) -> None:
-        key = classes.key_function(record)
+        key = classes.key_function(record) if libclang.is_exported(record) else None
         name = libclang.manglings(key)[0] if key is not None else ""
         if (definition := self._found.get(name)) and definition.head:
             self._found[name] = definition._replace(symbols=definition.symbols + classes.tables(record, key))

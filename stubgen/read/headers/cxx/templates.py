@@ -74,7 +74,7 @@ class Templates:
             "a [[template]] rule in a profile can list them"
             for item in {item.name: item for item in self._open.values()}.values()
             if item.name not in served and item.cursor.spelling not in self._extern_words
-            if item.cursor.access_specifier != AccessSpecifier.PRIVATE
+            if any(part.access_specifier != AccessSpecifier.PRIVATE for part in _missing_parts(item.cursor))
         ]
 
     def _wanted(self) -> list[_Wanted]:
