@@ -1,5 +1,3 @@
-import sys
+from stubgen.cli.main import command
 
-from stubgen.cli.main import main
-
-sys.exit(main())
+command()

@@ -1,4 +1,4 @@
-"""Reading the files that users write (headers, profiles, manifests), and filling scratch folders."""
+"""Reading users' files (headers, profiles, manifests) and the package's own, and filling scratch folders."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import codecs
 import os
 import stat
 from collections.abc import Mapping
+from functools import cache
 
 from stubgen.errors import StubgenError
 
@@ -50,3 +51,13 @@ def write_files(folder: str, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         with open(os.path.join(folder, name), "wb") as file:
             file.write(content)
+
+
+@cache
+def shipped(folder: str) -> dict[str, bytes]:
+    """The files in one of the package's own folders, such as "emit/runtime"."""
+    files = {}
+    for entry in sorted(os.scandir(os.path.join(os.path.dirname(__file__), folder)), key=lambda entry: entry.name):
+        with open(entry.path, "rb") as file:
+            files[entry.name] = file.read()
+    return files

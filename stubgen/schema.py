@@ -28,16 +28,17 @@ def validate(value: Any, shape: Any, file: str, where: str = "") -> None:
     expected = shape if isinstance(shape, type) else type(shape)
     if type(value) is not expected:
         raise StubgenError(f"{where or 'the document'} must be {_NAMES[expected]}", file)
+    checked: Any = value
     if isinstance(shape, list):
-        for index, item in enumerate(value):
+        for index, item in enumerate(checked):
             validate(item, shape[0], file, f"{where}[{index}]")
     elif isinstance(shape, dict):
-        for key, item in value.items():
+        for key, item in checked.items():
             inner = shape.get(key) or shape.get(f"{key}!") or shape.get(str)
             place = f"{where}.{key}" if where else key
             if inner is None:
                 raise StubgenError(f"unknown key {place!r}{suggestion(key, [k.rstrip('!') for k in shape])}", file)
             validate(item, inner, file, place)
         for key in shape:
-            if key is not str and key[-1] == "!" and key[:-1] not in value:
+            if key is not str and key[-1] == "!" and key[:-1] not in checked:
                 raise StubgenError(f"{where or 'the document'} lacks the key '{key[:-1]}'", file)

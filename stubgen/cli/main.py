@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -38,6 +39,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def main() -> int:
+    gc.set_threshold(200_000)  # symbols and syntax trees are many, and live to the end
     if isinstance(sys.stdout, io.TextIOWrapper):  # it is None where the caller has closed it
         sys.stdout.reconfigure(errors="surrogateescape")
     try:
@@ -53,3 +55,8 @@ def main() -> int:
         print("stubgen: interrupted", file=sys.stderr)
         return 130
     return status
+
+
+def command() -> None:
+    """Everything is written and closed by now, and taking a large model apart would cost a tenth of the run."""
+    os._exit(main())

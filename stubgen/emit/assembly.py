@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, get_args
 
@@ -105,8 +106,13 @@ def export_script(library: Library, patterns: Sequence[str] = ()) -> bytes:
     if not nodes:
         side_products = [f"{prefix}*" for prefix in SIDE_PRODUCTS if has_side_products(library)]
         nodes[""] = _Node("", (), [*patterns, *side_products])
+    # One version may take all that the others do not name, which spares the linker most of its matching.
+    counts = Counter(symbol.version for symbol in library.symbols if symbol.default)
+    commonest = None if library.units or "" in counts else max(counts, key=counts.__getitem__, default=None)
+    if commonest:
+        nodes[commonest].patterns.append("*")
     for symbol in library.symbols:
-        if symbol.default and symbol.version in nodes:
+        if symbol.version != commonest and symbol.default and symbol.version in nodes:
             nodes[symbol.version].patterns.append(f'"{symbol.name}"')
     hidden = "stubgen_*" if library.versions else "*"
     return render("exports", library=library.name, nodes=nodes.values(), hidden=hidden)

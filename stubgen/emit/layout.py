@@ -26,6 +26,10 @@ def library_path(library: Library, primary: str) -> str:
     return f"{library_folder(library, primary)}/{library.name}"
 
 
+def link_flag(library: Library) -> str:
+    return f"-l{library.stem}" if library.name.startswith("lib") else f"-l:{library.name}"
+
+
 def other_names(library: Library, libraries: Sequence[Library]) -> list[str]:
     """Its aliases, and the name that -l looks for, unless another library is called that."""
     taken = {other.name for other in libraries if (other.arch, other.abi) == (library.arch, library.abi)}

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from stubgen.emit.assembly import assembly_source, export_script
-from stubgen.emit.plan import RUNTIME_HEADERS, Plan
+from stubgen.emit.plan import Plan
 from stubgen.emit.sources import defined_names, is_cxx, unit_source
 from stubgen.model import Library, Symbol, Unit
 
@@ -36,10 +36,9 @@ class Flavour:
         self.plan = plan
         self.arch = arch
         self._objects: dict[int, str] = {}
-        plan.runtime(*RUNTIME_HEADERS, "runtime/stub.c")
 
     def runtime_object(self) -> str:
-        return self.plan.compile(self.arch, "runtime/stub.c")
+        return self.plan.stub_runtime(self.arch)
 
     def compile_unit(self, unit: Unit) -> str:
         source = self.source(unit_file(unit), unit_source(unit))
@@ -71,7 +70,7 @@ class Flavour:
             soname=library.name if library.has_soname else "",
             script=self.source(f"{name}.map", export_script(library)) if needs_script else "",
             needs=library.needs,
-            flags=["-Wl,--wrap=__cxa_atexit"] if library.units else [],
+            flags=["-Wl,--wrap=__cxa_atexit"] if library.units else ["-s"],
             runpath="$ORIGIN:$ORIGIN/.." if library.variant else "$ORIGIN",
         )
 

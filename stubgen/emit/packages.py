@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from stubgen.emit.layout import link_flag
 from stubgen.emit.plan import Plan, Step
 from stubgen.emit.render import render
 from stubgen.model import Library
@@ -30,10 +31,6 @@ class _Rule(NamedTuple):
     output: str
     inputs: str
     command: str
-
-
-def link_flag(library: Library) -> str:
-    return f"-l{library.stem}" if library.name.startswith("lib") else f"-l:{library.name}"
 
 
 def library_package(library: Library) -> Package:

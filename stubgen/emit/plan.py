@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from stubgen.emit.render import shipped
+from stubgen.files import shipped
 from stubgen.model import Unit
 
 Tool = Literal["c", "c++", "ar", "objcopy", "ln"]
@@ -67,10 +67,18 @@ class Plan:
             self.steps[output] = Step(arch, tool, arguments, (source, *includes), headers, unit)
         return output
 
+    def stub_runtime(self, arch: str) -> str:
+        self.runtime(*RUNTIME_HEADERS, "runtime/stub.c")
+        return self.compile(arch, "runtime/stub.c")
+
+    def empty(self, arch: str) -> str:
+        output = f"obj/{arch}/empty.so"
+        self.steps[output] = Step(arch, "c", ("-shared", "-nostdlib", "-x", "assembler", os.devnull, "-o", output), ())
+        return output
+
     def name_only(self, arch: str, name: str) -> str:
         """An empty library to link against in a dependency's place, so that libraries link in any order."""
-        empty, output = f"obj/{arch}/empty.so", f"obj/{arch}/names/{name}"
-        self.steps[empty] = Step(arch, "c", ("-shared", "-nostdlib", "-x", "assembler", os.devnull, "-o", empty), ())
+        empty, output = self.empty(arch), f"obj/{arch}/names/{name}"
         self.steps[output] = Step(arch, "ln", ("-f", empty, output), (empty,))
         return output
 

@@ -1,17 +1,14 @@
-"""The jinja2 environment, and the C files that go into the sources as they are."""
+"""The jinja2 environment."""
 
 from __future__ import annotations
 
 import os
 import re
-from functools import cache
 
 import jinja2
 
-_HERE = os.path.dirname(__file__)
-
 environment = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(os.path.join(_HERE, "templates")),
+    loader=jinja2.FileSystemLoader(os.path.join(os.path.dirname(__file__), "templates")),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     keep_trailing_newline=True,
@@ -26,13 +23,3 @@ environment.filters["pkgconfig"] = lambda text: re.sub(r"([^\w=.,/+-])", r"\\\1"
 
 def render(template: str, **values: object) -> bytes:
     return environment.get_template(f"{template}.j2").render(values).encode("utf-8", "surrogateescape")
-
-
-@cache
-def shipped(folder: str) -> dict[str, bytes]:
-    """The files in one of the package's folders, such as "emit/runtime"."""
-    files = {}
-    for entry in sorted(os.scandir(os.path.join(_HERE, "..", folder)), key=lambda entry: entry.name):
-        with open(entry.path, "rb") as file:
-            files[entry.name] = file.read()
-    return files

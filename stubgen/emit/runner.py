@@ -20,11 +20,11 @@ Progress = Callable[[str], None]
 
 
 class Runner:
-    def __init__(self, workspace: str, toolchains: Mapping[str, Toolchain], cache_folder: str, progress: Progress):
+    def __init__(self, workspace: str, toolchains: Mapping[str, Toolchain], cache_folder: str) -> None:
         self.folder = os.path.join(workspace, "src")
         self.toolchains = toolchains
         self.cache_folder = cache_folder
-        self.progress = progress
+        self.progress: Progress = lambda text: None
         self._made: dict[str, str] = {}  # each file in the folder, with the key of its content
         self._binutil = cache(self._find_binutil)
 

@@ -14,14 +14,14 @@ from stubgen.emit.layout import Entry, link, other_names
 from stubgen.emit.libraries import Flavour, Target, unit_file
 from stubgen.emit.mend import refusal
 from stubgen.emit.plan import RUNTIME_HEADERS, Plan, Step
-from stubgen.emit.render import render, shipped
+from stubgen.emit.render import render
 from stubgen.emit.runner import Runner
 from stubgen.emit.sources import defined_names
 from stubgen.emit.verify import providers, verify_exports
 from stubgen.errors import StubgenError
 from stubgen.fake.overrides import SYSTEM_LIBRARIES, Override, Overrides
 from stubgen.fake.wrappers import PREFIX, call_names, is_replaced, returns_scalar, wrapper_source
-from stubgen.files import write_files
+from stubgen.files import shipped, write_files
 from stubgen.model import Library, Symbol, Unit
 from stubgen.read.elf import read_elf
 from stubgen.read.options import ReadOptions, Remarks

@@ -11,4 +11,4 @@ OneOrMore = StrPath | Iterable[StrPath]
 
 def strings(value: OneOrMore | None) -> tuple[str, ...]:
     items = () if value is None else [value] if isinstance(value, (str, os.PathLike)) else value
-    return tuple(map(os.fspath, items))
+    return tuple(os.fspath(item) for item in items)

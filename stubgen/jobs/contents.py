@@ -8,9 +8,12 @@ from stubgen.emit.layout import Entry, folder_links, library_links, link
 from stubgen.emit.mend import refusal
 from stubgen.emit.packages import library_package, makefile, package_files
 from stubgen.emit.runner import Runner
-from stubgen.emit.stubs import Stubs
+from stubgen.emit.stubs import Stubs, build_stubs
+from stubgen.errors import StubgenError
+from stubgen.jobs.build import BuildRequest
 from stubgen.model import STATE_FOLDER
 from stubgen.profile import Profile
+from stubgen.read.given import Inputs
 from stubgen.read.manifest import manifest_text
 from stubgen.read.options import ReadOptions, Remarks
 
@@ -75,3 +78,19 @@ class Contents:
         others = folder_links(self.libraries, list(entries), self.profile)
         entries |= {path: link(path, target) for path, target in others.items() if path not in entries}
         return entries, {} if runner else made
+
+
+def make_contents(
+    request: BuildRequest, readings: Sequence[Inputs], options: ReadOptions, runner: Runner, remarks: Remarks
+) -> Contents:
+    """`readings` has the inputs of each architecture, the primary one first."""
+    if not all(inputs.libraries for inputs in readings):
+        raise StubgenError("; ".join(["there is nothing to stub", *remarks.left_out[:1]]))
+    libraries = [library for inputs in readings for library in inputs.libraries]
+    stubs = build_stubs(libraries, runner, remarks, sources_only=request.sources_only)
+    contents = Contents(stubs, readings[0].include, options.profile)
+    if request.loader:
+        contents.add_loaders(remarks)
+    if request.fake:
+        contents.add_fake(request.overrides, options, runner, remarks)
+    return contents
