@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import sys
 
 from stubgen.cli.options import INPUT_HELP, add_reading_options, make_parser, print_remarks, reading_options
@@ -39,7 +38,6 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
-    gc.disable()  # symbols are many, and form no cycles
     from stubgen.compare.text import printable, report_lines
     from stubgen.jobs.check import check
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 
 from stubgen.cli.options import INPUT_HELP, add_reading_options, make_parser, print_remarks, reading_options
@@ -19,7 +18,6 @@ def main(argv: list[str]) -> int:
     parser.add_argument("-o", "--output", default="-", metavar="FILE.json", help="(default: standard output)")
     add_reading_options(parser, "repeatable (default: the libraries' own; for headers, this machine's)")
     arguments = parser.parse_intermixed_args(argv)
-    gc.disable()  # symbols are many, and form no cycles
     from stubgen.jobs.dump import dump
 
     output = None if arguments.output in ("-", "/dev/stdout") else arguments.output

@@ -60,8 +60,11 @@ class Runner:
 
         return key
 
-    def run(self, plan: Plan, outputs: Iterable[str]) -> dict[str, str]:
-        """Make these outputs. Returns the error text of each step that failed; what needs such a step is not run."""
+    def run(self, plan: Plan, outputs: Iterable[str], spare: Callable[[], object] = tuple) -> dict[str, str]:
+        """Make these outputs. Returns the error text of each step that failed; what needs such a step is not run.
+
+        `spare` is called while the last step leaves the other cores idle.
+        """
         key = self._keys(plan)
         outputs = list(outputs)
         for name in plan.needed_for(outputs):
@@ -69,7 +72,7 @@ class Runner:
         missing: dict[str, list[str]] = {}
         for name in outputs:
             self._gather(plan, name, key, missing)
-        return self._execute(plan, missing, key)
+        return self._execute(plan, missing, key, spare)
 
     def _touch(self, key: str) -> None:
         """The cache keeps what the last build had a use for."""
@@ -93,7 +96,9 @@ class Runner:
         write_files(self.folder, {name: content})
         self._made[name] = key(name)
 
-    def _execute(self, plan: Plan, missing: dict[str, list[str]], key: Callable[[str], str]) -> dict[str, str]:
+    def _execute(
+        self, plan: Plan, missing: dict[str, list[str]], key: Callable[[str], str], spare: Callable[[], object]
+    ) -> dict[str, str]:
         def weight(name: str) -> int:
             step = plan.steps[name]
             size = sum(len(plan.sources.get(source, b"")) for source in step.inputs)
@@ -112,6 +117,8 @@ class Runner:
                 if not running:
                     return failures
                 self.progress(f"compiling and linking: {finished} of {len(missing)}")
+                if finished + 1 == len(missing):
+                    spare()
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     name = running.pop(future)
                     finished += 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property, partial
 
 from stubgen.emit.assembly import check_names
 from stubgen.emit.layout import library_path
@@ -14,23 +14,25 @@ from stubgen.emit.runner import Runner
 from stubgen.emit.verify import completed, may_be_unresolved, unresolved, verify_exports
 from stubgen.model import Library
 from stubgen.read.elf import read_elf
+from stubgen.read.manifest import manifest_text
 from stubgen.read.options import Remarks
 
 
-class Stubs(NamedTuple):
-    plan: Plan
-    targets: dict[str, Target]  # by the step that links each
+class Stubs:
+    def __init__(self, targets: Sequence[Target]) -> None:
+        self.plan = Plan()
+        self.libraries = [target.library for target in targets]
+        flavours = {library.arch: Flavour(self.plan, library.arch) for library in self.libraries}
+        self.targets: dict[str, Target] = {}  # by the step that links each
+        for target in targets:
+            output = "../" + library_path(target.library, self.libraries[0].arch)
+            self.targets[flavours[target.library.arch].add(target, output)] = target
 
-
-def _plan(targets: Sequence[Target]) -> Stubs:
-    plan = Plan()
-    flavours = {target.library.arch: Flavour(plan, target.library.arch) for target in targets}
-    primary = targets[0].library.arch
-    linked = {}
-    for target in targets:
-        output = "../" + library_path(target.library, primary)
-        linked[flavours[target.library.arch].add(target, output)] = target
-    return Stubs(plan, linked)
+    @cached_property
+    def manifests(self) -> dict[str, str]:
+        """For each architecture."""
+        architectures = dict.fromkeys(library.arch for library in self.libraries)
+        return {arch: manifest_text([item for item in self.libraries if item.arch == arch]) for arch in architectures}
 
 
 def build_stubs(libraries: Sequence[Library], runner: Runner, remarks: Remarks, *, sources_only: bool) -> Stubs:
@@ -39,9 +41,9 @@ def build_stubs(libraries: Sequence[Library], runner: Runner, remarks: Remarks, 
         check_names(library)
     targets = [Target(library) for library in libraries]
     while True:
-        stubs = _plan(targets)
+        stubs = Stubs(targets)
         wanted = {name: item for name, item in stubs.targets.items() if item.links_as_cxx or not sources_only}
-        if failures := runner.run(stubs.plan, wanted):
+        if failures := runner.run(stubs.plan, wanted, spare=partial(getattr, stubs, "manifests")):
             for output, errors in sorted(failures.items()):
                 targets = without_refused(targets, stubs.plan, output, errors, remarks)
             continue
@@ -61,6 +63,6 @@ def _examine(target: Target, output: str, stubs: Stubs, runner: Runner) -> Targe
         return target
     step = stubs.plan.steps[output]
     runner.run(stubs.plan, step.inputs)  # the library may have come from the cache without them
-    siblings = [item.library for item in stubs.targets.values() if item.library.arch == target.library.arch]
+    siblings = [library for library in stubs.libraries if library.arch == target.library.arch]
     better = completed(target, unresolved(binary, runner.command(step), runner.folder), siblings)
     return target if better == target else better

@@ -17,7 +17,8 @@ _facts = itemgetter(slice(6))  # all that an ELF file says of a symbol
 
 
 def verify_exports(library: Library, binary: Binary) -> None:
-    wanted, found = set(map(_facts, library.symbols)), set(map(_facts, binary.exports))
+    planned, made = set(library.symbols), set(binary.exports)
+    wanted, found = set(map(_facts, planned - made)), set(map(_facts, made - planned))
     lacking = {(symbol := Symbol(*facts)).versioned_name: symbol for facts in wanted - found}
     extra = {(symbol := Symbol(*facts)).versioned_name: symbol for facts in found - wanted}
     problems = [f"{name} is missing" for name in lacking if name not in extra]

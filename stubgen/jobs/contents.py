@@ -14,7 +14,6 @@ from stubgen.jobs.build import BuildRequest
 from stubgen.model import STATE_FOLDER
 from stubgen.profile import Profile
 from stubgen.read.given import Inputs
-from stubgen.read.manifest import manifest_text
 from stubgen.read.options import ReadOptions, Remarks
 
 
@@ -23,7 +22,8 @@ class Contents:
         self.plan = stubs.plan
         self.profile = profile
         self.targets = list(stubs.targets.values())
-        self.libraries = [target.library for target in self.targets]
+        self.libraries = stubs.libraries
+        self.manifests = stubs.manifests
         self.primary = self.libraries[0].arch
         self.headers = dict(headers)
         self.products = list(stubs.targets)  # the steps whose outputs src/Makefile makes too
@@ -64,8 +64,7 @@ class Contents:
         links = {path: entry.link for path, entry in made.items() if entry.link}
         files["src/Makefile"] = makefile(self.plan, self.products, links)
         files |= package_files(self.packages, self.primary, self.profile)
-        for arch in dict.fromkeys(library.arch for library in self.libraries):
-            text = manifest_text([library for library in self.libraries if library.arch == arch])
+        for arch, text in self.manifests.items():
             files[f"{STATE_FOLDER}/{arch}.json"] = text.encode("utf-8", "surrogateescape")
 
         folders = [
