@@ -17,8 +17,8 @@ from stubgen.read.headers.tree import Tree
 from stubgen.read.options import ReadOptions
 from stubgen.toolchain import run_tool
 
-SECONDS = 20
-_LIMITS = ["sh", "-c", 'ulimit -c 0; ulimit -f 262144; ulimit -v 4194304; exec "$@"', "sh"]  # 128 MB out, 4 GB
+_SECONDS = {"-E": 10, "-fsyntax-only": 60, "-S": 60}
+_LIMITS = ["sh", "-c", 'ulimit -c 0; ulimit -f 262144; ulimit -v 3145728; exec "$@"', "sh"]  # 128 MB out, 3 GB
 _FLAGS: dict[Language, list[str]] = {
     "c": ["-Werror=implicit-int", "-Werror=implicit-function-declaration"],
     "c++": ["-w"],
@@ -117,6 +117,8 @@ class Frontend:
         """A compiler's error, moved from the gathered copy to the user's file."""
         if missing := _NOT_FOUND.fullmatch(cause):
             cause = f"{missing[1] or missing[2]}: no such file (give its folder with -I, or as another input)"
+        elif "dynamic exception spec" in cause:
+            cause += ' (set CXX="g++ -std=gnu++14")'
         if header := self.header(path):
             return Rejected(cause, header, line)
         last = request.tops[-1]
@@ -152,15 +154,17 @@ class Frontend:
         usual = [*compiler.standard, *_FLAGS[request.language], "-Wfatal-errors", "-fPIC", "-Iinclude"]
         command = [*_LIMITS, *compiler.command, *usual, mode, *flags, "-o", output, "-x", request.language, "-"]
         try:
-            outcome = run_tool(command, self.workspace, request.preamble + addition, SECONDS)
+            outcome = run_tool(command, self.workspace, request.preamble + addition, _SECONDS[mode])
         except TimeoutError:
-            raise StubgenError(f"the compiler did not get through this in the limit of {SECONDS} s", where) from None
+            raise StubgenError(
+                f"the compiler did not get through this in the limit of {_SECONDS[mode]} s", where
+            ) from None
         if outcome.ok:
             return "" if mode == "-fsyntax-only" else _take(output)
         if error := _ERROR.search(outcome.errors):
             raise self.rejection(request, error[1], int(error[2]), error[3])
         cause = outcome.errors.strip().partition("\n")[0]
-        raise StubgenError(f"the compiler gave up (limits: 128 MB of output, 4 GB of memory): {cause}", where)
+        raise StubgenError(f"the compiler gave up (limits: 128 MB of output, 3 GB of memory): {cause}", where)
 
 
 def _take(path: str) -> str:

@@ -33,7 +33,7 @@ class Job(NamedTuple):
 def plan(tree: Tree, options: ReadOptions) -> Iterator[Job]:
     by_rule: dict[int, Job] = {}
     for header, rule in tree.rules.items():
-        if rule.libraries:
+        if rule.libraries and not header.is_blank:
             by_rule.setdefault(id(rule), Job(rule, [], None, ())).headers.append(header)
     for job in by_rule.values():
         rule = job.rule

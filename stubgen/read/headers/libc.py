@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from stubgen.read.headers.frontend import Frontend, Rejected, Request
 from stubgen.read.headers.remedies import C_LIBRARY
 
-_DECLARED = re.compile(r"\bextern [^;(]*?(\w+) ?[(;]")
+_DECLARED = re.compile(r"\bextern [^;(]*?\b(\w+) ?[(;]")
 
 
 def redeclared(names: Iterable[str], request: Request, frontend: Frontend) -> list[str]:

@@ -10,6 +10,7 @@ from stubgen.model import Failure
 from stubgen.profile import Profile, Rule
 
 _PLAIN_INT = {"int", "int32_t", "__int32_t", "std::int32_t", "signed int"}
+HEAVIEST_TYPE = 100_000  # in the types that it is made of
 _UNNAMED = re.compile(r"\((?:unnamed|anonymous|lambda)[\w ]* at .*?:\d+:\d+\)")
 _DIALECT = re.compile(
     r"\b(struct|union|enum) |\b(__)?restrict\b| (noexcept\b(\(\w+\))?|throw\(\)|__attribute__\(\(\w+\)\))"

@@ -54,6 +54,11 @@ class Header:
         return _scan(self.code)
 
     @property
+    def is_blank(self) -> bool:
+        """It holds nothing but whole comments, as a placeholder does."""
+        return not self.code.strip() and self.content.rfind(b"/*") <= self.content.rfind(b"*/")
+
+    @property
     def may_be_c(self) -> bool:
         return not self.path.lower().endswith((".hh", ".hpp", ".hxx", ".h++"))
 

@@ -19,7 +19,7 @@ _TAG_KEYWORDS = ("struct", "union", "enum")
 _NOT_NAMES = {*_ARITHMETIC, *QUALIFIERS, *_TAG_KEYWORDS, "_Complex", "__complex__", "__int128"}
 _GNU_WORDS = re.compile(r"\b(?:__restrict(?:__)?|restrict|register)\b|\b__(const|volatile|signed)(?:__)?\b")
 _PLAIN = re.compile(r"(?:extern |typedef )?([\w *]+)(?:\(([\w *,]*)\))?", re.ASCII)
-_TAG_OR_CALL = re.compile(r"\b(?:struct|union|enum)\s+\w+|\w+\s*\((?!\s*\*)")
+_TAG_OR_CALL = re.compile(r"\b(?:struct|union|enum)\s+\w+|\b\w+\s*\((?!\s*\*)")
 
 Named = tuple[str, CType]
 

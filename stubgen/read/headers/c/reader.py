@@ -10,7 +10,14 @@ from stubgen.read.headers.c.ctype import FLOATS, CType, Unreadable
 from stubgen.read.headers.c.splitter import ATTRIBUTE
 from stubgen.read.headers.c.statements import Declaration, Statements, without_defaults
 from stubgen.read.headers.c.types import Types, enumerators, is_integer
-from stubgen.read.headers.results import Policy, failing_enumerator, normal_signature, record_failure, scalar_expression
+from stubgen.read.headers.results import (
+    HEAVIEST_TYPE,
+    Policy,
+    failing_enumerator,
+    normal_signature,
+    record_failure,
+    scalar_expression,
+)
 from stubgen.read.headers.source import Header
 
 _LABEL = re.compile(r'\b(?:__asm__|__asm|asm)\s*\(((?:\s*"[^"]*")+)\s*\)')
@@ -121,6 +128,8 @@ class CReader:
             return False
 
     def _signature(self, kind: CType) -> str:
+        if self._types.weight(kind) > HEAVIEST_TYPE:
+            raise Unreadable
         return normal_signature(self._types.canonical(kind).spell())
 
     def _define(self, declared: _Declared) -> Definition:

@@ -22,7 +22,7 @@ _TAG = re.compile(
     r"\b(struct|union|class|enum)\b(?:\s+(?:class|struct)\b)?\s*(\w*)(?:\s*final\b)?\s*(:[^{]*)?(?:\{\}|$)"
 )
 _MENTIONED_TAG = re.compile(r"\b(struct|union)\s+(\w+)")
-_FUNCTION_TYPEDEF = re.compile(r"[^(]*\(\s*\*[\s*]*(?:const\s+)?(\w+)|[^(]*\(\s*(\w+)\s*\)\s*\(|[^(]*?(\w+)\s*\(")
+_FUNCTION_TYPEDEF = re.compile(r"[^(]*\(\s*\*[\s*]*(?:const\s+)?(\w+)|[^(]*\(\s*(\w+)\s*\)\s*\(|[^(]*?\b(\w+)\s*\(")
 _CHANGES_THE_TYPE = re.compile(r"__attribute.*\b_*(vector_size|mode)_*\s*\(", re.DOTALL)
 _NO_THROW = re.compile(r"\bnoexcept\b|\bthrow\s*\(\s*\)")
 _DEEPEST = 200
@@ -42,6 +42,7 @@ class Types:
         self.parser = Parser(self._typedefs, () if is_c else self._tags)
         self.chain = cache(self._chain)
         self.canonical = cache(self._canonical)
+        self.weight = cache(self._weight)
         for definition in definitions:
             self._add(definition)
 
@@ -84,6 +85,12 @@ class Types:
             return found._replace(text=_canonical_words(found.text))
         parameters = tuple(("", self.canonical(parameter).decayed()) for _, parameter in found.parameters)
         return CType(found.kind, found.text, found.qualifiers, self.canonical(found.target), parameters, found.variadic)
+
+    def _weight(self, kind: CType) -> int:
+        """How many types it is made of. A few typedefs can multiply that beyond what can be spelled."""
+        found = self.resolve(kind)
+        parts = (found.target, *(parameter for _, parameter in found.parameters)) if found.inner else ()
+        return 1 + sum(map(self.weight, parts))
 
     def tag(self, resolved: CType) -> Tag:
         if resolved.kind != "name":

@@ -18,6 +18,7 @@ METHODS = (*STRUCTORS, CursorKind.CXX_METHOD, CursorKind.CONVERSION_FUNCTION)
 LINKAGE_BLOCKS = (CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
 REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
 ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY)
+_DEEPEST = 100
 _NO_RETURN = " __attribute__((noreturn))"
 _AROUND_NAME = re.compile(r"([\w :*]+(?=\[)|[\w :*]+\([*&]+(?:const)?(?=\)))(.*)")
 _TEMPLATE_PARAMETERS = (
@@ -88,6 +89,18 @@ def element_of(kind: Type) -> Type:
     """The canonical type, or that of an array's elements."""
     kind = kind.get_canonical()
     return element_of(kind.element_type) if kind.kind in ARRAYS else kind
+
+
+def weight(kind: Type, known: dict[int, int], depth: int = 0) -> int:
+    """How many types it is made of. A few aliases can multiply that beyond what can be spelled."""
+    kind = kind.get_canonical()
+    if (identity := kind.data[0]) not in known:
+        parts = [kind.get_template_argument_type(n) for n in range(kind.get_num_template_arguments())]
+        parts += [kind.get_pointee(), kind.get_array_element_type(), kind.get_result()]
+        parts += kind.argument_types() if kind.kind == TypeKind.FUNCTIONPROTO else ()
+        real = (part for part in parts if part.data[0] and depth < _DEEPEST)
+        known[identity] = 1 + sum(weight(part, known, depth + 1) for part in real)
+    return known[identity]
 
 
 def parents(cursor: Cursor) -> Iterator[Cursor]:

@@ -173,11 +173,10 @@ def _role(function: Cursor) -> Role:
 
 def _type_names(kind: Type) -> list[str]:
     """A type's name as written, then those of its typedefs."""
-    declaration = kind.get_declaration()
-    if kind_of(declaration) == CursorKind.NO_DECL_FOUND:
-        return [kind.get_canonical().spelling.removeprefix("const ")]
-    is_alias = kind_of(declaration) in (CursorKind.TYPEDEF_DECL, CursorKind.TYPE_ALIAS_DECL)
-    return [
-        cursors.qualified_name(declaration),
-        *(_type_names(declaration.underlying_typedef_type) if is_alias else ()),
-    ]
+    names = []
+    while kind_of(declaration := kind.get_declaration()) != CursorKind.NO_DECL_FOUND:
+        names.append(cursors.qualified_name(declaration))
+        if kind_of(declaration) not in (CursorKind.TYPEDEF_DECL, CursorKind.TYPE_ALIAS_DECL):
+            return names
+        kind = declaration.underlying_typedef_type
+    return [*names, kind.get_canonical().spelling.removeprefix("const ")]

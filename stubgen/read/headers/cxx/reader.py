@@ -14,10 +14,11 @@ from stubgen.read.headers.cxx.definitions import Definer
 from stubgen.read.headers.cxx.libclang import Cursor
 from stubgen.read.headers.cxx.templates import Templates
 from stubgen.read.headers.cxx.values import hidden_classes, hidden_in_parts
-from stubgen.read.headers.frontend import Frontend, View
-from stubgen.read.headers.results import Policy
+from stubgen.read.headers.frontend import Frontend, Rejected, View
+from stubgen.read.headers.results import HEAVIEST_TYPE, Policy
 from stubgen.read.headers.source import Header, Owner
 
+_TYPED = (CursorKind.FUNCTION_DECL, CursorKind.VAR_DECL, *METHODS)
 # The global new and delete, which a stub would replace for the whole process.
 _ALLOCATORS = ("_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
 
@@ -36,6 +37,7 @@ class CxxReader:
         self._templates = Templates(view, frontend, policy.profile, self._definer, owner)
         self._header_at = cache(frontend.header)
         self._found: dict[str, Definition] = {}
+        self._weights: dict[int, int] = {}
         self._empty_classes: dict[str, Definition] = {}
 
     @property
@@ -66,6 +68,9 @@ class CxxReader:
 
     def _visit(self, cursor: Cursor, header: Header) -> None:
         kind = kind_of(cursor)
+        if kind in _TYPED and cursors.weight(cursor.type, self._weights) > HEAVIEST_TYPE:
+            cause = f"the type of {cursor.spelling} has more than the limit of {HEAVIEST_TYPE:,} parts"
+            raise Rejected(cause, header, cursor.location.line)
         if kind in RECORDS and cursor.is_definition():
             self._walk(cursor)
             self._add_tables(cursor)
