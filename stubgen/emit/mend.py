@@ -16,7 +16,8 @@ from stubgen.read.options import Remarks
 def refusal(plan: Plan, output: str, errors: str) -> StubgenError:
     step = plan.steps[output]
     what = f"compile {step.inputs[0]}" if step.compiles else f"make {output.rpartition('/')[2]}"
-    return StubgenError(f"cannot {what} for {step.arch}: {first_error(errors)}")
+    header = re.search(r"^\.\./include/(.+?:\d+):\S* (fatal )?error: ", errors, re.MULTILINE)
+    return StubgenError(f"cannot {what} for {step.arch}: {first_error(errors)}", header[1] if header else "")
 
 
 def without_refused(targets: list[Target], plan: Plan, output: str, errors: str, remarks: Remarks) -> list[Target]:
