@@ -106,6 +106,8 @@ class Batches:
             return self._reader(request, self._owner)
         except Rejected as error:
             return error
+        except RecursionError:
+            return Rejected("nested too deeply: the limit is about 250 levels", request.tops[-1])
 
     def _tick_off(self, view: View) -> None:
         entered = {header.digest for header in view.entered}

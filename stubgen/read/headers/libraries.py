@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from stubgen.errors import StubgenError
 from stubgen.files import write_files
 from stubgen.model import Library, Symbol, Unit
 from stubgen.profile import Profile
@@ -60,10 +59,7 @@ def _read_all(jobs: Sequence[Job], tree: Tree, options: ReadOptions) -> list[Rea
         by_name = {macro_name(define): define for define in (*job.abi_defines, *job.defines, *options.defines)}
         defines = tuple(by_name.values())
         group = Group(defines, frontend, Policy(options.profile, job.rule), keep_going=options.keep_going)
-        try:
-            return kept.get(job, defines, lambda: group.read(job.headers))
-        except RecursionError:
-            raise StubgenError("nested too deeply: the limit is about 200 levels", job.headers[0].path) from None
+        return kept.get(job, defines, lambda: group.read(job.headers))
 
     # Most of a job is spent waiting for the compiler or libclang, so threads suffice.
     pool = ThreadPoolExecutor(cores() + 1)

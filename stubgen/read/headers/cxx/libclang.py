@@ -72,7 +72,7 @@ def _flags(request: Request, frontend: Frontend) -> list[str]:
     return [
         *("-x", request.language, *compiler.standard, *own, f"--target={compiler.target}", "-fPIC"),
         *("-nostdinc", "-nostdinc++", "-ferror-limit=0", "-Wno-everything", "-Werror=implicit-int"),
-        "-Werror=dynamic-exception-spec",
+        *("-Werror=dynamic-exception-spec", "-Wno-deprecated-dynamic-exception-spec"),  # as gcc: throw() is fine
         f"-I{frontend.workspace}/include",
         *(f"-isystem{folder}" for folder in compiler.include_dirs),
     ]
