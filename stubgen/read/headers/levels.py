@@ -9,17 +9,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 
+from stubgen.read.headers.search import STANDARD
 from stubgen.read.headers.source import Header
 from stubgen.read.walk import INCLUDE_FOLDERS
-
-# At the top of the include folder, a header of one of these names would hide the system's from the system itself.
-_STANDARD = frozenset(
-    f"{name}.h"
-    for name in (
-        *("assert", "ctype", "endian", "errno", "features", "float", "limits", "locale", "math", "pthread", "sched"),
-        *("signal", "stdarg", "stddef", "stdint", "stdio", "stdlib", "string", "strings", "time", "unistd", "wchar"),
-    )
-)
 
 
 def levels_named(base: str, names: Mapping[Header, str], known: Mapping[Header, str]) -> int:
@@ -29,7 +21,7 @@ def levels_named(base: str, names: Mapping[Header, str], known: Mapping[Header, 
         for header, name in names.items()
         if header in known and os.path.abspath(header.path).lower().endswith(f"/{known[header].lower()}")
     )
-    hides = os.path.basename(base) not in INCLUDE_FOLDERS and not _STANDARD.isdisjoint(names.values())
+    hides = os.path.basename(base) not in INCLUDE_FOLDERS and not STANDARD.isdisjoint(names.values())
     return max(int(hides), *by_profile, *_own_prefixes(base, names), 0)
 
 

@@ -13,6 +13,16 @@ from stubgen.read.walk import INCLUDE_FOLDERS, bundled_headers, is_header, known
 Index = dict[str, list[str]]
 
 
+# At the top of the include folder, a header of one of these names would hide the system's from the system itself.
+STANDARD = frozenset(
+    f"{name}.h"
+    for name in (
+        *("assert", "ctype", "endian", "errno", "features", "float", "limits", "locale", "math", "pthread", "sched"),
+        *("signal", "stdarg", "stddef", "stdint", "stdio", "stdlib", "string", "strings", "time", "unistd", "wchar"),
+    )
+)
+
+
 class Search:
     def __init__(self, inputs: Sequence[str], options: ReadOptions) -> None:
         self.options = options
@@ -50,7 +60,7 @@ class Search:
             folders.append(os.path.dirname(os.path.realpath(includer)))
         return self._file(folders, name)
 
-    def find(self, includer: str, name: str) -> str | None:
+    def find(self, includer: str, name: str, *, quoted: bool) -> str | None:
         """None means a system header, or one that the compiler will report if it is really included."""
         if path := self._file(self._given, name):
             return path
@@ -59,8 +69,8 @@ class Search:
         own = name.partition("/")[0] == os.path.basename(folder) and self._file([os.path.dirname(folder)], name)
         if own:
             return own
-        if self._in_system(name):
-            return None
+        if self._in_system(name):  # "error.h" in quotes is likelier to be the SDK's own
+            return _nearest(self.inputs, includer, name) if quoted and name not in STANDARD else None
         above = _upwards(folder) if "/" in name else ()
         return (
             _nearest(self.inputs, includer, name)

@@ -122,7 +122,7 @@ class Tree:
         place = os.path.normpath(os.path.join(os.path.dirname(header.name), name) if beside else name)
         if place in self.places and not beside:
             return self.places[place]
-        path = beside or self._search.find(header.path, name)
+        path = beside or self._search.find(header.path, name, quoted=quoted)
         if path is None and (path := self._search.stand_in(name)):
             self.remarks.notice(f"{name} is not among the inputs, so stubgen's own subset of it stands in")
         included = self._open(path) if path else None

@@ -1,16 +1,22 @@
-"""The symbols that a compiler makes for a class besides its members: the vtable, type information and thunks."""
+"""The symbols that a compiler makes for a class besides its members: the vtable, type information and thunks.
+
+Also the classes that a library must complete, because its headers only name them.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-from clang.cindex import CursorKind
+from clang.cindex import CursorKind, TypeKind
 
 from stubgen.model import Definition, Symbol
 from stubgen.read.headers.cxx import cursors, libclang
 from stubgen.read.headers.cxx.cursors import kind_of
-from stubgen.read.headers.cxx.libclang import Cursor
+from stubgen.read.headers.cxx.libclang import Cursor, Type
 from stubgen.toolchain import demangle
+
+_DEEPEST = 8
 
 
 def key_function(record: Cursor) -> Cursor | None:
@@ -71,3 +77,25 @@ def empty_class(record: Cursor, user: Definition) -> Definition:
     keywords = {CursorKind.CLASS_DECL: "class", CursorKind.UNION_DECL: "union"}
     head = f"{keywords.get(kind_of(record), 'struct')} {cursors.class_prefix(record)}{record.spelling} {{}};"
     return Definition((), user.header, user.line, head, "data", scope=cursors.namespaces(record))
+
+
+def hidden_classes(kind: Type, depth: int = 0) -> Iterator[Cursor]:
+    """The forward-declared classes that a holder such as unique_ptr<Impl> must see in order to be destroyed."""
+    kind = cursors.element_of(kind)
+    if kind.kind != TypeKind.RECORD or depth > _DEEPEST:
+        return
+    record = cursors.record_of(kind)
+    if cursors.is_incomplete(kind):
+        if depth:
+            yield record
+    elif libclang.template_of(record) is None:
+        if not any(map(cursors.lacks_body, cursors.children(record, CursorKind.DESTRUCTOR))):
+            yield from hidden_in_parts(record, depth + 1)
+    elif record.spelling not in ("shared_ptr", "weak_ptr"):
+        for index in range(kind.get_num_template_arguments()):
+            yield from hidden_classes(kind.get_template_argument_type(index), depth + 1)
+
+
+def hidden_in_parts(record: Cursor, depth: int = 0) -> Iterator[Cursor]:
+    for part in cursors.children(record, CursorKind.CXX_BASE_SPECIFIER, CursorKind.FIELD_DECL):
+        yield from hidden_classes(part.type, depth)

@@ -18,6 +18,7 @@ METHODS = (*STRUCTORS, CursorKind.CXX_METHOD, CursorKind.CONVERSION_FUNCTION)
 LINKAGE_BLOCKS = (CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
 REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
 ARRAYS = (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY)
+_DEPENDENT = (TypeKind.UNEXPOSED, TypeKind.DEPENDENT, TypeKind.DEPENDENTSIZEDARRAY)
 _DEEPEST = 100
 _NO_RETURN = " __attribute__((noreturn))"
 _AROUND_NAME = re.compile(r"([\w :*]+(?=\[)|[\w :*]+\([*&]+(?:const)?(?=\)))(.*)")
@@ -52,8 +53,8 @@ def virtual_bases(record: Cursor) -> Iterator[Cursor]:
     for base in bases(pattern_of(record)):
         if base.type.get_canonical().kind == TypeKind.RECORD:
             yield from virtual_bases(record_of(base.type))
-            if libclang.is_virtual_base(base):
-                yield base
+        if libclang.is_virtual_base(base):
+            yield base
 
 
 def pattern_of(record: Cursor) -> Cursor:
@@ -82,7 +83,13 @@ def is_incomplete(kind: Type) -> bool:
     if kind.get_canonical().kind != TypeKind.RECORD:
         return False
     record = record_of(kind)
-    return record.get_definition() is None and (libclang.template_of(record) or record).get_definition() is None
+    return record.get_definition() is None and libclang.template_of(record) is None
+
+
+def is_dependent(kind: Type) -> bool:
+    """Whether it depends on a template's parameter."""
+    kind = kind.get_canonical()
+    return "type-parameter" in kind.spelling or kind.kind in _DEPENDENT
 
 
 def element_of(kind: Type) -> Type:

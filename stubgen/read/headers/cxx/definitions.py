@@ -51,9 +51,9 @@ class Definer:
         storage = _STORAGE.get(cursor.tls_kind, "")
         size = 8 if kind.kind in REFERENCES else None if generic or kind.get_size() < 0 else kind.get_size()
         symbols = tuple(symbol._replace(kind="tls" if storage else "object", size=size) for symbol in blank.symbols)
-        made = not generic and kind.kind in (TypeKind.RECORD, *REFERENCES)
-        value = Values(cursor).make(kind) if made else "{}"
-        if not value or kind.kind in (TypeKind.INCOMPLETEARRAY, TypeKind.VOID) or value.startswith("stubgen::make"):
+        made = kind.kind in (TypeKind.RECORD, *REFERENCES)
+        value = "{}" if generic or self._is_c else Values(cursor).make(kind) if made else Values(cursor).braces(kind)
+        if not value or kind.kind in (TypeKind.INCOMPLETEARRAY, TypeKind.VOID):
             return blank._replace(symbols=symbols, role="data")
         spelling = kind.spelling if cursors.classes_around(cursor) and not generic else cursor.type.spelling
         if "(unnamed" in spelling or "(anonymous" in spelling:
@@ -70,12 +70,12 @@ class Definer:
         never_returns = _never_returns(cursor)
         failure, value = _Result(None, None) if never_returns else self._result(cursor, result, parameters, names)
         head = self._heads.function(cursor, result, parameters)
-        if kind_of(cursor) == CursorKind.CONSTRUCTOR and not generic:
+        if kind_of(cursor) == CursorKind.CONSTRUCTOR:
             record = cursor.semantic_parent.get_definition()
             initializers = Values(cursor, parameters).initializers(record)
-            failure = layout.constructor_failure(record.type)
+            failure = None if generic else layout.constructor_failure(record.type)
             head = "" if initializers is None else " : ".join(filter(None, (head, ", ".join(initializers))))
-        if any(is_incomplete(kind) for kind in (result, *(kind for _, kind in parameters))):
+        if incomplete_types(cursor) and not cursor.is_virtual_method():
             head = ""  # C++ cannot define it, but assembly can
         return blank._replace(
             symbols=tuple(symbol._replace(failure=failure) for symbol in blank.symbols),
@@ -91,7 +91,7 @@ class Definer:
         kind, spelling = result.get_canonical(), result.spelling
         if kind.kind == TypeKind.VOID:
             return _Result(Failure(), "")
-        if "type-parameter" in kind.spelling or kind.kind in (TypeKind.UNEXPOSED, TypeKind.DEPENDENT):
+        if cursors.is_dependent(kind):
             return _Result(None, f"stubgen::make<{spelling}>()")
         if self._is_c and kind.kind in (TypeKind.RECORD, *_OTHER_SCALARS):
             return _Result(layout.result_failure(kind), f"({spelling}){{0}}")
@@ -137,6 +137,15 @@ def _enum_failure(kind: Type) -> int | None:
     constants = children(declaration.get_definition() or declaration, CursorKind.ENUM_CONSTANT_DECL)
     values: dict[str | None, int] = {constant.spelling: constant.enum_value for constant in constants}
     return values.get(failing_enumerator([constant.spelling for constant in constants]))
+
+
+def passed_types(function: Cursor) -> list[Type]:
+    return [function.result_type, *(argument.type for argument in function.get_arguments())]
+
+
+def incomplete_types(function: Cursor) -> list[Cursor]:
+    """The classes that it takes or returns by value, and that the headers only name."""
+    return [cursors.record_of(kind) for kind in passed_types(function) if is_incomplete(kind)]
 
 
 def _names(function: Cursor) -> list[str]:

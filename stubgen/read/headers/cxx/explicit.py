@@ -14,6 +14,16 @@ from stubgen.toolchain import demangle
 _BELONGS = re.compile(r"^(vtable|typeinfo|typeinfo name|VTT) for |^[\w -]*thunk to ")
 
 
+# Declarations are enough for the probe, which is never linked.
+_VALUES = """namespace stubgen {
+template <class T> using type = T;
+template <class T> T make();
+template <class T> T &blank();
+}
+template <class T> T &STUB_KEPT(T &&);
+"""
+
+
 def in_scope(text: str, scope: Sequence[str]) -> str:
     return "".join(f"{opening} {{ " for opening in scope) + text + " }" * len(scope) + "\n"
 
@@ -29,13 +39,17 @@ def instantiate(
         Definition((), item.header.name, item.line, f"{_flat(item.text)};", "data", scope=item.scope)
         for item in declarations
     ]
-    texts = [(item.head if item.role == "data" else f"{item.head} {{ __builtin_trap(); }}", item) for item in before]
-    source = "".join(in_scope(text, item.scope) for text, item in [*texts, *((i.head, i) for i in instances)])
-    made = _weak_symbols(frontend.assemble(request, source))
+    made = _weak_symbols(frontend.assemble(request, _VALUES + "".join(map(_probe, (*before, *instances)))))
     readable = demangle(list(made))
     for instance in instances:
         own = [name for name in made if _belongs_to(readable.get(name, ""), instance.head)]
         yield instance._replace(symbols=tuple(made.pop(name) for name in own))
+
+
+def _probe(definition: Definition) -> str:
+    """Its text with no body to speak of, marked so that an error is laid on its declaration."""
+    text = definition.head if definition.role == "data" else f"{definition.head} {{ __builtin_trap(); }}"
+    return f'#line {definition.line} "include/{definition.header}"\n{in_scope(text, definition.scope)}'
 
 
 def _flat(declaration: str) -> str:

@@ -10,10 +10,9 @@ from clang.cindex import CursorKind, StorageClass
 from stubgen.model import Definition
 from stubgen.read.headers.cxx import classes, cursors, libclang
 from stubgen.read.headers.cxx.cursors import CLASS_TEMPLATES, METHODS, RECORDS, children, kind_of, lacks_body
-from stubgen.read.headers.cxx.definitions import Definer
+from stubgen.read.headers.cxx.definitions import Definer, incomplete_types, passed_types
 from stubgen.read.headers.cxx.libclang import Cursor
 from stubgen.read.headers.cxx.templates import Templates
-from stubgen.read.headers.cxx.values import hidden_classes, hidden_in_parts
 from stubgen.read.headers.frontend import Frontend, Rejected, View
 from stubgen.read.headers.results import HEAVIEST_TYPE, Policy
 from stubgen.read.headers.source import Header, Owner
@@ -37,12 +36,13 @@ class CxxReader:
         self._templates = Templates(view, frontend, policy.profile, self._definer, owner)
         self._header_at = cache(frontend.header)
         self._found: dict[str, Definition] = {}
+        self._notices: list[str] = []
         self._weights: dict[int, int] = {}
         self._empty_classes: dict[str, Definition] = {}
 
     @property
     def notices(self) -> list[str]:
-        return self._templates.notices
+        return self._notices + self._templates.notices
 
     def definitions(self) -> list[Definition]:
         self._walk(libclang.parse(self._view, self._frontend))
@@ -83,7 +83,7 @@ class CxxReader:
         elif kind in (CursorKind.FUNCTION_DECL, *METHODS):
             self._add_function(cursor, header)
         elif kind == CursorKind.VAR_DECL and self._lacks_storage(cursor):
-            self._add(self._definer.variable(cursor, header.name), hidden_classes(cursor.type))
+            self._add_variable(cursor, header)
 
     def _lacks_storage(self, variable: Cursor) -> bool:
         if variable.get_definition() is not None or libclang.has_initializer(variable):
@@ -96,6 +96,14 @@ class CxxReader:
         for record in hidden:
             self._empty_classes.setdefault(record.get_usr(), classes.empty_class(record, definition))
 
+    def _add_variable(self, cursor: Cursor, header: Header) -> None:
+        definition = self._definer.variable(cursor, header.name)
+        self._add(definition, classes.hidden_classes(cursor.type))
+        if not definition.head and definition.symbols[0].size is not None:
+            self._notices.append(
+                f"{header.path}:{definition.line}: no value of its type can be made, so {cursor.spelling} holds zeros"
+            )
+
     def _add_function(self, cursor: Cursor, header: Header, *, friend: bool = False) -> None:
         self._templates.note_specialisation(cursor)
         exported = libclang.is_exported(cursor)
@@ -107,10 +115,11 @@ class CxxReader:
         symbol = definition.symbols[0]
         if symbol.name in _ALLOCATORS:
             return
-        kinds = (cursor.result_type, *(argument.type for argument in cursor.get_arguments()))
-        hidden = [record for kind in kinds for record in hidden_classes(kind)]
+        hidden = [record for kind in passed_types(cursor) for record in classes.hidden_classes(kind)]
+        if cursor.is_virtual_method():  # only the compiler can make its vtable
+            hidden += incomplete_types(cursor)
         if kind_of(cursor) in cursors.STRUCTORS:
-            hidden += hidden_in_parts(cursor.semantic_parent.get_definition())
+            hidden += classes.hidden_in_parts(cursor.semantic_parent.get_definition())
         self._add(definition._replace(symbols=definition.symbols + classes.thunks(cursor, symbol)), hidden)
         if not exported:
             self._found[symbol.name] = definition._replace(symbols=(), role="special")
@@ -130,7 +139,7 @@ class CxxReader:
     def _add_tables(self, record: Cursor) -> None:
         key = classes.key_function(record) if libclang.is_exported(record) else None
         name = libclang.manglings(key)[0] if key is not None else ""
-        if (definition := self._found.get(name)) and definition.head:
+        if definition := self._found.get(name):
             self._found[name] = definition._replace(symbols=definition.symbols + classes.tables(record, key))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from clang.cindex import AccessSpecifier, CursorKind, TypeKind
 
@@ -12,6 +12,8 @@ from stubgen.read.headers.cxx.cursors import ARRAYS, RECORDS, REFERENCES, childr
 from stubgen.read.headers.cxx.libclang import Cursor, Type
 
 _DEEPEST = 8
+_LONGEST = 256  # of an array whose elements are written out
+_EMPTY_BY_DEFAULT = ("basic_string", "function", "list", "map", "set", "shared_ptr", "unordered_map", "vector")
 
 
 def field_initializer(field: Cursor) -> str | None:
@@ -47,21 +49,14 @@ def _construct(spelling: str, arguments: str) -> str:
     return f"{spelling if simple else f'stubgen::type<{spelling}>'}({arguments})"
 
 
-def _instance_type(parameter: Type, instance: Cursor) -> Type | None:
-    """A parameter's type in an instance of its class template, where that is easy to tell."""
-    spelling = parameter.get_canonical().spelling
-    if plain := re.fullmatch(r"(?:const )?type-parameter-0-(\d+)(?: &&?)?", spelling):
-        return instance.type.get_template_argument_type(int(plain[1]))
-    return None if "type-parameter" in spelling else parameter
-
-
 class Values:
     """Values as one function can make them, with its access rights and its parameters."""
 
-    def __init__(self, function: Cursor, parameters: Sequence[tuple[str, Type]] = ()) -> None:
-        self._function = function
-        self._own = [item.canonical for item in (function, *cursors.classes_around(function))]
+    def __init__(self, user: Cursor, parameters: Sequence[tuple[str, Type]] = ()) -> None:
+        self._user = user
+        self._own = [item.canonical for item in (user, *cursors.classes_around(user))]
         self._parameters = parameters
+        self._may_abort = kind_of(user) != CursorKind.VAR_DECL  # a variable's value is made when the library loads
 
     def make(self, kind: Type, spelling: str = "", depth: int = 0) -> str | None:
         """An expression of this type, or None if there can be none."""
@@ -76,9 +71,34 @@ class Values:
         if depth > _DEEPEST or is_incomplete(canonical) or record.is_abstract_record():
             return None
         arguments = self._arguments(record, depth)
-        if libclang.template_of(record) is not None and arguments is None:
-            return f"stubgen::make<{spelling}>()"  # the compiler knows better what an instance allows
+        if self._may_abort and self._is_doubtful(canonical, arguments, depth):
+            return f"stubgen::make<{spelling}>()"
         return None if arguments is None else _construct(spelling, arguments)
+
+    def braces(self, kind: Type) -> str | None:
+        """The initialiser of an array or a scalar."""
+        kind, innermost = kind.get_canonical(), cursors.element_of(kind)
+        if innermost.kind != TypeKind.RECORD or self._arguments(record_of(innermost), 0) == "":
+            return "{}"
+        if kind.kind == TypeKind.RECORD:
+            return self.make(kind)
+        element = self.braces(kind.element_type) if 0 < kind.get_array_size() <= _LONGEST else None
+        return element and f"{{{', '.join([element] * kind.get_array_size())}}}"
+
+    def _is_doubtful(self, kind: Type, arguments: str | None, depth: int) -> bool:
+        """Whether only the compiler can tell if an instance has a default constructor, as with std::pair<A, B>."""
+        if libclang.template_of(record_of(kind)) is None or arguments:
+            return False
+        if arguments is None:
+            return True
+        given = [kind.get_template_argument_type(n) for n in range(kind.get_num_template_arguments())]
+        return any(
+            item.kind in REFERENCES
+            or item.get_pointee().kind == TypeKind.FUNCTIONPROTO
+            or (item.kind == TypeKind.RECORD and self._arguments(record_of(item), depth + 1) != "")
+            for item in given
+            if record_of(kind).spelling not in _EMPTY_BY_DEFAULT
+        )
 
     def given(self, kind: Type) -> str | None:
         """The function's own parameter of this reference or pointer type."""
@@ -93,16 +113,27 @@ class Values:
         if is_incomplete(target) or target.kind in ARRAYS:
             kept: str | None = f"stubgen::blank<{spelling}>()"
         else:
-            lasting = Values(self._function)  # a kept value must not refer to a parameter
+            lasting = Values(self._user)  # a kept value must not refer to a parameter
             value = None if target.kind == TypeKind.FUNCTIONPROTO else lasting.make(target, spelling, depth + 1)
             kept = value and f"STUB_KEPT({value})"
         if kept and reference.kind == TypeKind.RVALUEREFERENCE:
             return f"static_cast<stubgen::type<{spelling}> &&>({kept})"
         return kept
 
-    def _argument(self, kind: Type | None, depth: int) -> str | None:
-        if kind is None or kind.kind == TypeKind.INVALID:
+    def _generic_argument(self, kind: Type, instance: Cursor, depth: int) -> str | None:
+        """For a parameter that depends on its class's, where it is easy to tell what that comes to."""
+        canonical = kind.get_canonical()
+        plain = re.fullmatch(r"(const )?type-parameter-0-(\d+)( &&?)?", canonical.spelling)
+        if not plain:
+            return "nullptr" if canonical.kind == TypeKind.POINTER else None
+        given = instance.type.get_template_argument_type(int(plain[2]))
+        if given.kind == TypeKind.INVALID:
             return None
+        if plain[3] == " &" and not plain[1]:
+            return (value := Values(self._user).make(given, "", depth + 1)) and f"STUB_KEPT({value})"
+        return self._argument(given, depth)
+
+    def _argument(self, kind: Type, depth: int) -> str | None:
         canonical = kind.get_canonical()
         if canonical.spelling == "const char *":
             return '""'
@@ -128,7 +159,12 @@ class Values:
             if not constructor.is_move_constructor()
         ]
         for parameters in sorted(usable, key=len):
-            values = [self._argument(_instance_type(item.type, record), depth) for item in parameters]
+            values = [
+                self._generic_argument(kind, record, depth)
+                if cursors.is_dependent(kind)
+                else self._argument(kind, depth)
+                for kind in (parameter.type for parameter in parameters)
+            ]
             if all(values):
                 return ", ".join(filter(None, values))
         return None
@@ -162,38 +198,24 @@ class Values:
         if kind_of(record) == CursorKind.UNION_DECL:
             return []
         direct = (base for base in cursors.bases(record) if not libclang.is_virtual_base(base))
-        kinds = {item.type.get_canonical().spelling: item.type for item in (*cursors.virtual_bases(record), *direct)}
-        found = {name: self._arguments(record_of(kind), 0, as_base=True) for name, kind in kinds.items()}
-        found |= {field.spelling: self._member(field.type) for field in _fields_to_initialize(record)}
-        return None if None in found.values() else [f"{name}({arguments})" for name, arguments in found.items()]
+        kinds = [base.type.get_canonical() for base in (*cursors.virtual_bases(record), *direct)]
+        known = (kind for kind in kinds if not cursors.is_dependent(kind))
+        bases = {kind.spelling: self._arguments(record_of(kind), 0, as_base=True) for kind in known}
+        members = {field.spelling: self._member(field) for field in _fields_to_initialize(record)}
+        if None in (*bases.values(), *members.values()):
+            return None
+        return [f"{name}({text})" for name, text in bases.items()] + [f"{name}{text}" for name, text in members.items()]
 
-    def _member(self, kind: Type) -> str | None:
-        canonical = kind.get_canonical()
-        if canonical.kind in REFERENCES:
-            return self._argument(canonical, 0)
-        if canonical.kind != TypeKind.RECORD:
-            return ""
-        arguments = self._arguments(record_of(canonical), 0)
-        return f"stubgen::make<{canonical.spelling}>()" if arguments is None else arguments
-
-
-def hidden_classes(kind: Type, depth: int = 0) -> Iterator[Cursor]:
-    """The forward-declared classes that a holder such as unique_ptr<Impl> must see in order to be destroyed."""
-    kind = cursors.element_of(kind)
-    if kind.kind != TypeKind.RECORD or depth > _DEEPEST:
-        return
-    record = record_of(kind)
-    if is_incomplete(kind):
-        if depth and libclang.template_of(record) is None:
-            yield record
-    elif libclang.template_of(record) is None:
-        if not any(map(cursors.lacks_body, children(record, CursorKind.DESTRUCTOR))):
-            yield from hidden_in_parts(record, depth + 1)
-    elif record.spelling not in ("shared_ptr", "weak_ptr"):
-        for index in range(kind.get_num_template_arguments()):
-            yield from hidden_classes(kind.get_template_argument_type(index), depth + 1)
-
-
-def hidden_in_parts(record: Cursor, depth: int = 0) -> Iterator[Cursor]:
-    for part in children(record, CursorKind.CXX_BASE_SPECIFIER, CursorKind.FIELD_DECL):
-        yield from hidden_classes(part.type, depth)
+    def _member(self, field: Cursor) -> str | None:
+        """What follows a member's name in the list of initialisers."""
+        kind = field.type.get_canonical()
+        if cursors.is_dependent(kind):
+            is_array = kind.kind in (*ARRAYS, TypeKind.DEPENDENTSIZEDARRAY)
+            return "()" if is_array else f"(stubgen::make<decltype({field.spelling})>())"
+        if kind.kind in REFERENCES:
+            return f"({self._argument(kind, 0)})"
+        if kind.kind != TypeKind.RECORD:
+            return "()" if (braces := self.braces(kind)) == "{}" else braces
+        arguments = self._arguments(record_of(kind), 0)
+        doubtful = arguments is None or self._is_doubtful(kind, arguments, 0)
+        return f"(stubgen::make<{kind.spelling}>())" if doubtful else f"({arguments})"

@@ -1,0 +1,3 @@
+/* It clashes with clash_b.h. */
+typedef int handle_t;
+handle_t c_clash_a(void);

@@ -1,0 +1,2 @@
+typedef void *handle_t;
+handle_t c_clash_b(void);

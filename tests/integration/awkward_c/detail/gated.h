@@ -1,0 +1,3 @@
+#ifdef INSIDE_UMBRELLA
+part_t c_gated(void);
+#endif

@@ -1,0 +1,2 @@
+#include <windows.h>
+HANDLE no_windows(void);
