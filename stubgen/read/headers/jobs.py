@@ -10,6 +10,8 @@ from stubgen.read.headers.source import Header
 from stubgen.read.headers.tree import Tree
 from stubgen.read.options import ReadOptions
 
+_ABI_MACRO = "_GLIBCXX_USE_CXX11_ABI"
+
 
 class Job(NamedTuple):
     rule: Rule
@@ -19,7 +21,7 @@ class Job(NamedTuple):
 
     @property
     def abi_defines(self) -> tuple[str, ...]:
-        return () if self.abi is None else (f"_GLIBCXX_USE_CXX11_ABI={self.abi}",)
+        return () if self.abi is None else (f"{_ABI_MACRO}={self.abi}",)
 
     @property
     def variant(self) -> int | None:
@@ -31,6 +33,7 @@ class Job(NamedTuple):
 
 
 def plan(tree: Tree, options: ReadOptions) -> Iterator[Job]:
+    chosen = next((abi for abi in (0, 1) if f"{_ABI_MACRO}={abi}" in options.defines), options.cxx_abi)
     by_rule: dict[int, Job] = {}
     for header, rule in tree.rules.items():
         if rule.libraries and not header.is_blank:
@@ -39,7 +42,7 @@ def plan(tree: Tree, options: ReadOptions) -> Iterator[Job]:
         rule = job.rule
         defines = (*rule.defines, *_needed_defines(job.reached, options.profile))
         defines += tuple(_dispensing_defines(job.reached, tree, options.profile))
-        abis = [options.cxx_abi] if options.cxx_abi is not None else [0, 1] if rule.both_abis else [rule.cxx_abi]
+        abis = [chosen] if chosen is not None else [0, 1] if rule.both_abis else [rule.cxx_abi]
         yield from (job._replace(abi=abi, defines=defines) for abi in abis)
 
 

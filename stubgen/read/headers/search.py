@@ -56,6 +56,8 @@ class Search:
 
     def beside(self, includer: str, name: str) -> str | None:
         folders = [os.path.dirname(includer)]
+        if name in STANDARD and os.path.abspath(folders[0]) in self._system:
+            return None
         if os.path.islink(includer):
             folders.append(os.path.dirname(os.path.realpath(includer)))
         return self._file(folders, name)

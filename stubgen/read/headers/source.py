@@ -28,6 +28,12 @@ class Directives(NamedTuple):
     gates: frozenset[str]  # the macros that decide whether some of its code is seen
     differs_in_c: bool  # C may see code that C++ does not
 
+    @property
+    def spelled_names(self) -> list[tuple[str, bool]]:
+        """The headers that its macros stand for, as in `#define PLUGIN_H <sdk/plugin.h>`."""
+        found = (_INCLUDED.fullmatch(value) for value in self.defines.values() if ".h" in value)
+        return [(name[1] or name[2], name[1] is not None) for name in found if name]
+
 
 class Header:
     def __init__(self, path: str) -> None:

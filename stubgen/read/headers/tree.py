@@ -106,14 +106,17 @@ class Tree:
         queue = list(start)
         queued = set(queue)
         for header in queue:
-            for name, quoted in header.directives.includes:
-                if included := self._resolve(header, name, quoted):
-                    header.includes.append(included)
-                    self._bring(header, included)
-                    if included not in queued:
-                        queued.add(included)
-                        queue.append(included)
+            header.includes = self._resolve_all(header, header.directives.includes)
+            for included in header.includes:
+                self._bring(header, included)
+            for other in (*header.includes, *self._resolve_all(header, header.directives.spelled_names)):
+                if other not in queued:
+                    queued.add(other)
+                    queue.append(other)
         return queue
+
+    def _resolve_all(self, header: Header, names: Iterable[tuple[str, bool]]) -> list[Header]:
+        return [found for name, quoted in names if (found := self._resolve(header, name, quoted))]
 
     def _resolve(self, header: Header, name: str, quoted: bool) -> Header | None:
         if os.path.isabs(name):

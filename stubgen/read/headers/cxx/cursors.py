@@ -78,6 +78,10 @@ def lacks_body(function: Cursor) -> bool:
     return function.get_definition() is None
 
 
+def lacks_value(variable: Cursor) -> bool:
+    return variable.get_definition() is None and not libclang.has_initializer(variable)
+
+
 def is_incomplete(kind: Type) -> bool:
     """A class that is only forward-declared. A template's instance is completed when it is needed."""
     if kind.get_canonical().kind != TypeKind.RECORD:

@@ -17,6 +17,7 @@ from stubgen.read.headers.frontend import Frontend, Rejected, View
 from stubgen.read.headers.results import HEAVIEST_TYPE, Policy
 from stubgen.read.headers.source import Header, Owner
 
+_TEMPLATES = (*CLASS_TEMPLATES, CursorKind.FUNCTION_TEMPLATE)
 _TYPED = (CursorKind.FUNCTION_DECL, CursorKind.VAR_DECL, *METHODS)
 # The global new and delete, which a stub would replace for the whole process.
 _ALLOCATORS = ("_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
@@ -65,6 +66,8 @@ class CxxReader:
                 self._templates.structs.append(cursors.qualified_name(cursor))
             if header := self._owner(source):
                 self._visit(cursor, header)
+            elif kind in _TEMPLATES and self._templates.is_instantiated(cursor):
+                self._templates.note(cursor, source)
 
     def _visit(self, cursor: Cursor, header: Header) -> None:
         kind = kind_of(cursor)
@@ -74,7 +77,7 @@ class CxxReader:
         if kind in RECORDS and cursor.is_definition():
             self._walk(cursor)
             self._add_tables(cursor)
-        elif kind in (*CLASS_TEMPLATES, CursorKind.FUNCTION_TEMPLATE):
+        elif kind in _TEMPLATES:
             self._templates.note(cursor, header)
         elif kind == CursorKind.FRIEND_DECL:
             for function in children(cursor, CursorKind.FUNCTION_DECL):
@@ -86,7 +89,7 @@ class CxxReader:
             self._add_variable(cursor, header)
 
     def _lacks_storage(self, variable: Cursor) -> bool:
-        if variable.get_definition() is not None or libclang.has_initializer(variable):
+        if not cursors.lacks_value(variable):
             return False
         is_tentative = self._is_c and variable.storage_class != StorageClass.EXTERN
         return libclang.is_exported(variable) and not is_tentative and not self._was_read_as_c(variable)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from clang.cindex import AccessSpecifier, CursorKind
@@ -62,6 +63,10 @@ class Templates:
         if any(True for _ in _missing_parts(template)):
             self._open.setdefault(template.get_usr(), _Open(cursors.qualified_name(template), template, header))
 
+    def is_instantiated(self, template: Cursor) -> bool:
+        """Whether an `extern template` declaration may name it."""
+        return template.spelling in self._extern_words
+
     def note_specialisation(self, function: Cursor) -> None:
         if (template := libclang.template_of(function)) is not None:
             self._specialised |= {cursors.qualified_name(template), cursors.qualified_name(template.semantic_parent)}
@@ -73,18 +78,16 @@ class Templates:
             f"{item.location}: the template {item.name} is only declared, so no instance of it is stubbed; "
             "a [[template]] rule in a profile can list them"
             for item in {item.name: item for item in self._open.values()}.values()
-            if item.name not in served and item.cursor.spelling not in self._extern_words
+            if item.name not in served and not self.is_instantiated(item.cursor)
             if any(part.access_specifier != AccessSpecifier.PRIVATE for part in _missing_parts(item.cursor))
         ]
 
     def _wanted(self) -> list[_Wanted]:
         """What the profile asks for. The first rule that names an instance says where it goes."""
         found: dict[tuple[str, str], _Wanted] = {}
-        for rule in self._rules:
-            for key, template in self._open.items():
-                for arguments in (
-                    self._expand(rule["arguments"], template) if matches(template.name, rule["functions"]) else ()
-                ):
+        for rule, (key, template) in product(self._rules, self._open.items()):
+            if matches(template.name, rule["functions"]):
+                for arguments in self._expand(rule["arguments"], template):
                     found.setdefault((key, arguments), _Wanted(template, arguments, tuple(rule.get("libraries", ()))))
         return list(found.values())
 
@@ -136,9 +139,7 @@ class Templates:
             return []
         words = {word for item in declarations for word in WORD.findall(item.text)}
         generic = [
-            (self._definer.variable if kind_of(part) == CursorKind.VAR_DECL else self._definer.function)(
-                part, template.header.name, generic=True
-            )
+            self._generic(part, template.header)
             for template in self._open.values()
             if template.cursor.spelling in words
             for part in _missing_parts(template.cursor)
@@ -146,6 +147,11 @@ class Templates:
         instances = explicit.instantiate(declarations, [*empty_classes, *generic], self._view.request, self._frontend)
         fresh = (item._replace(symbols=tuple(s for s in item.symbols if s.name not in known)) for item in instances)
         return [*generic, *fresh]
+
+    def _generic(self, part: Cursor, header: Header) -> Definition:
+        if kind_of(part) == CursorKind.VAR_DECL:
+            return self._definer.variable(part, header.name, generic=True)
+        return self._definer.function(part, header.name, generic=True)
 
 
 def are_arguments(text: str) -> bool:
@@ -172,9 +178,7 @@ def _missing_parts(template: Cursor) -> Iterator[Cursor]:
         for member in children(template, *METHODS, CursorKind.VAR_DECL, *cursors.RECORDS):
             if kind_of(member) in cursors.RECORDS:
                 yield from _missing_parts(member)
-            elif kind_of(member) != CursorKind.VAR_DECL:
-                yield from [member] * lacks_body(member)
-            elif member.get_definition() is None and not libclang.has_initializer(member):
+            elif cursors.lacks_value(member) if kind_of(member) == CursorKind.VAR_DECL else lacks_body(member):
                 yield member
 
 
