@@ -73,4 +73,5 @@ def abi_remedy(who: str, abi: int, variants: Iterable[int | None]) -> str:
 
 
 def shortened(readable: str) -> str:
-    return re.sub(r"basic_string<char, std::char_traits<char>, std::allocator<char> > ?", "string", readable)
+    """The demangler's space after the type stays, unless it is there only to keep two closing brackets apart."""
+    return re.sub(r"basic_string<char, std::char_traits<char>, std::allocator<char> >( (?=>))?", "string", readable)

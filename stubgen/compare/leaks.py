@@ -6,14 +6,13 @@ import mmap
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from stubgen.compare.report import Finding
-from stubgen.errors import StubgenError
 from stubgen.profile import Profile
 from stubgen.read.clients import Client
-from stubgen.read.elf import Binary, read_elf
+from stubgen.read.elf import Binary
 from stubgen.read.ldso import expand
+from stubgen.read.marks import is_marked_stub
 from stubgen.read.walk import is_library, is_within
 
 
@@ -24,30 +23,26 @@ def leaks(client: Client, profile: Profile) -> Iterator[Finding]:
     for binary in client.binaries:
         for tag, folders in (("RPATH", binary.rpath), ("RUNPATH", binary.runpath)):
             for folder in folders:
-                if _is_stub_folder(folder, binary, client, profile):
+                if leads_to_stubs(folder, binary, client, profile):
                     remedy = "link with -rpath-link in place of -rpath (CMake: CMAKE_SKIP_BUILD_RPATH)"
                     yield Finding("stub_path", client.shown(binary.path), "", f"{tag} has {folder}", remedy)
         for name in (name for name in binary.needs if "/" in name):
-            if profile.is_stub_folder("/" + os.path.dirname(name)) or _is_stub(expand(name, binary)):
+            if profile.is_stub_folder("/" + os.path.dirname(name)) or is_marked_stub(expand(name, binary), profile):
                 remedy = "link with -L and -l, and not with the file's path"
                 yield Finding("stub_path", client.shown(binary.path), "", f"it needs {name}", remedy)
 
 
-def _is_stub_folder(entry: str, binary: Binary, client: Client, profile: Profile) -> bool:
-    """By its name, or by what it holds on this machine."""
+def leads_to_stubs(entry: str, binary: Binary, client: Client, profile: Profile) -> bool:
+    """Whether an entry of a binary's search path does, by its name or by what it holds on this machine."""
     if profile.is_stub_folder("/" + entry):
         return True
     folder = os.path.abspath(expand(entry, binary))
+    if profile.is_stub_folder(os.path.realpath(folder)) and not is_within(folder, os.path.abspath(client.root)):
+        return True
     if not os.path.isdir(folder) or (client.stubs and is_within(folder, os.path.abspath(client.root))):
         return False
     names = (name for name in os.listdir(folder) if name in binary.needs or (is_library(name) and profile.owns(name)))
-    return any(_is_stub(os.path.join(folder, name)) for name in names)
-
-
-def _is_stub(path: str) -> bool:
-    with suppress(StubgenError):
-        return bool(read_elf(path, symbols=False).stub)
-    return False
+    return any(is_marked_stub(os.path.join(folder, name), profile) for name in names)
 
 
 def looked_up(binary: Binary, profile: Profile) -> set[str]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from stubgen.compare.cxx import Api, abi_of_name, abi_remedy, abi_twins, renamed, shortened
 from stubgen.compare.report import Finding
 from stubgen.model import Library, Symbol
-from stubgen.read.binaries import reach
+from stubgen.read.binaries import reach, symbol_homes
 from stubgen.toolchain import demangle
 
 Pair = tuple[Library | None, Library | None]
@@ -76,11 +76,7 @@ class Parity:
 
     @cached_property
     def _homes(self) -> dict[str, list[tuple[Library, Symbol]]]:
-        homes: dict[str, list[tuple[Library, Symbol]]] = {}
-        for library in self.b:
-            for symbol in library.symbols:
-                homes.setdefault(symbol.name, []).append((library, symbol))
-        return homes
+        return symbol_homes(self.b)
 
     def _moved(self, one: Library, other: Library | None, symbols: list[Symbol]) -> Iterator[Finding]:
         name = symbols[0].name

@@ -9,10 +9,12 @@ from stubgen.compare.cxx import abi_of_name, abi_remedy, abi_twins
 from stubgen.compare.report import Finding
 from stubgen.model import Library, Symbol, library_stem
 from stubgen.profile import Profile
-from stubgen.read.binaries import for_arch, reach
-from stubgen.read.linkage import Demand
+from stubgen.read.binaries import for_arch, reach, symbol_homes
+from stubgen.read.elf import Binary, is_elf, read_elf
+from stubgen.read.linkage import Demand, ambient_linker, is_runtime
 from stubgen.read.names import some
 from stubgen.read.options import Remarks
+from stubgen.toolchain import host_arch
 
 
 class Resolution:
@@ -21,10 +23,8 @@ class Resolution:
         self.profile = profile
         self.remarks = remarks
         self.resolved: set[str] = set()
-        self.homes: dict[str, list[tuple[Library, Symbol]]] = {}
-        for library in libraries:
-            for symbol in library.symbols:
-                self.homes.setdefault(symbol.name, []).append((library, symbol))
+        self.homes = symbol_homes(libraries)
+        self._linker = ambient_linker()
 
     def findings(self, demand: Demand) -> Iterator[Finding]:
         files = self._files(demand)
@@ -51,18 +51,26 @@ class Resolution:
     def _missing(self, demand: Demand, names: list[str], loaded: list[Library]) -> Iterator[Finding]:
         own = set(map(os.path.basename, demand.binary.needs)).intersection(demand.libraries)
         for name in names:
-            askers = [library.label for library in loaded if name in library.needs]
+            askers = [library for library in loaded if name in library.needs]
             if name in own:
                 yield Finding("missing_library", demand.shown, name, self._near_miss(name))
             elif askers and self.profile.library(library_stem(name)).driver:
-                self.remarks.notice(f"{askers[0]} needs {name}, which comes with the driver and was not checked")
-            elif askers and self.profile.owns(name):
-                yield Finding("missing_library", demand.shown, name, f"{askers[0]} needs it")
+                self.remarks.notice(f"{askers[0].label} needs {name}, which comes with the driver and was not checked")
+            elif askers and (self.profile.owns(name) or not self._is_at_hand(name, askers[0])):
+                yield Finding("missing_library", demand.shown, name, f"{askers[0].label} needs it")
         for name, asker in demand.absent.items():
             if demand.client.site.may_provide(name):
                 self.remarks.notice(f"{name} should come with another Python package, and was not checked")
             else:
                 yield Finding("missing_library", demand.client.shown(asker), name, self._near_miss(name))
+
+    def _is_at_hand(self, name: str, asker: Library) -> bool:
+        """Whether a library that is not the SDK's is where the asker looks, or is one of this machine's."""
+        if is_runtime(name) or not is_elf(asker.path):
+            return True
+        binary = read_elf(asker.path, symbols=False)
+        nearby = binary._replace(rpath=(), runpath=("$ORIGIN", *binary.runpath, *binary.rpath))
+        return any(self._linker.find(name, [one]).binary for one in (nearby, Binary("", host_arch())))
 
     def _near_miss(self, name: str) -> str:
         for library in self.libraries:

@@ -12,6 +12,7 @@ from stubgen.compare.report import Difference, Finding, Report
 from stubgen.errors import StubgenError
 from stubgen.jobs.arguments import OneOrMore, StrPath, strings
 from stubgen.jobs.reading import reading
+from stubgen.read.binaries import file_names, with_neighbours
 from stubgen.read.given import Given, options_for
 from stubgen.read.options import ReadOptions, Remarks
 from stubgen.toolchain import demangle, normal_arch
@@ -109,11 +110,10 @@ def _check_clients(
     binaries = [binary for client in clients for binary in client.binaries]
     architectures = chosen or sorted({binary.arch for binary in binaries}) or [options.toolchain.arch]
     every = (item for arch in architectures for item in given.libraries(options_for(options, arch)))
-    libraries = list({(item.arch, item.label): item for item in every}.values())
+    libraries = with_neighbours(list({(item.arch, item.label): item for item in every}.values()), profile, remarks)
     resolution = Resolution(libraries, profile, remarks)
     findings = [finding for client in clients for finding in leaks(client, profile)]
-    names = {name for item in libraries for name in (item.name, *item.aliases)}
-    demands = Linkage(clients, profile, names).demands()
+    demands = Linkage(clients, profile, file_names(libraries)).demands()
     for demand in demands:
         findings += resolution.findings(demand)
         if lookups := sorted(looked_up(demand.binary, profile).difference(resolution.homes)):

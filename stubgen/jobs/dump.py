@@ -9,6 +9,7 @@ from stubgen.errors import StubgenError
 from stubgen.jobs.arguments import OneOrMore, StrPath, strings
 from stubgen.jobs.reading import reading
 from stubgen.model import ARCHITECTURES, Library
+from stubgen.read.binaries import file_names
 from stubgen.read.given import Given, needing_only, options_for
 from stubgen.read.manifest import is_manifest, manifest_text
 from stubgen.read.names import stubbable
@@ -49,7 +50,7 @@ def _read(given: Given, options: ReadOptions, arch: str) -> list[Library]:
     if arch not in ARCHITECTURES:
         raise StubgenError(f"wrong architecture ({arch}): manifests are for {', '.join(ARCHITECTURES)}", given.paths[0])
     libraries = given.libraries(options_for(options, arch))
-    names = {name for library in libraries for name in (library.name, *library.aliases)}
+    names = file_names(libraries)
     cut = (needing_only(library, lambda name: name in names or options.profile.owns(name)) for library in libraries)
     return stubbable(cut, given.remarks)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from stubgen.errors import StubgenError
 from stubgen.files import file_size
 from stubgen.model import STATE_FOLDER, UNKNOWN_SIZE, Library, Symbol
+from stubgen.profile import Profile
 from stubgen.read.elf import is_elf, read_elf
 from stubgen.read.options import Remarks
 from stubgen.read.walk import Found, is_library, subfolders
@@ -33,6 +34,31 @@ def for_arch(libraries: Iterable[Library], arch: str, abi: int | None) -> list[L
             chosen[library.label] = library
     fitting = {library.name for library in chosen.values() if abi is not None and library.abi == abi}
     return [library for library in chosen.values() if library.abi == abi or library.name not in fitting]
+
+
+def file_names(libraries: Iterable[Library]) -> set[str]:
+    return {name for library in libraries for name in (library.name, *library.aliases)}
+
+
+def symbol_homes(libraries: Iterable[Library]) -> dict[str, list[tuple[Library, Symbol]]]:
+    """Where each name is defined."""
+    homes: dict[str, list[tuple[Library, Symbol]]] = {}
+    for library in libraries:
+        for symbol in library.symbols:
+            homes.setdefault(symbol.name, []).append((library, symbol))
+    return homes
+
+
+def with_neighbours(libraries: list[Library], profile: Profile, remarks: Remarks) -> list[Library]:
+    """With the SDK's libraries that they need and that lie beside them, for a file that was named by itself."""
+    found, names = list(libraries), file_names(libraries)
+    for library in found:
+        for name in library.needs if is_library(library.path) else ():
+            path = os.path.join(os.path.dirname(library.path), name)
+            if name not in names and profile.owns(name) and os.path.isfile(path):
+                names.add(name)
+                found += _from_files([path], remarks)
+    return found
 
 
 def reach(names: Sequence[str], needs: Mapping[str, Sequence[str]]) -> list[str]:

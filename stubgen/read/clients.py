@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from stubgen.errors import StubgenError
 from stubgen.files import file_size
-from stubgen.profile import Profile
-from stubgen.read.elf import Binary, is_elf, is_loadable, read_elf
+from stubgen.read.elf import Binary, is_elf, is_linker_script, is_loadable, read_elf
+from stubgen.read.marks import is_marked_stub
 from stubgen.read.options import ReadOptions, Remarks
 from stubgen.read.packages import Site
 from stubgen.read.walk import Walk, is_library, is_output, is_within, known_tree
@@ -56,21 +56,17 @@ def _read_client(path: str, options: ReadOptions, remarks: Remarks) -> Client:
             remarks.fail(StubgenError(error.cause, client.shown(file)))
             continue
         if binary.dynamic and not (in_sdk and binary.stub):
-            (client.stubs if _is_stub(binary, client.root, options.profile) else client.binaries).append(binary)
+            folder = os.path.dirname(file)[len(client.root.rstrip("/")) :]
+            is_stub = options.profile.is_stub_folder(folder) or is_marked_stub(file, options.profile)
+            (client.stubs if is_stub else client.binaries).append(binary)
     if not (client.binaries or client.stubs):
         raise StubgenError("no programs or shared libraries in it", path)
     return client
 
 
-def _is_stub(binary: Binary, root: str, profile: Profile) -> bool:
-    """Ours, by its note. The vendor's, by its folder or by the message that it prints."""
-    if binary.stub or profile.is_stub_folder(os.path.dirname(binary.path)[len(root.rstrip("/")) :]):
-        return True
-    if os.path.getsize(binary.path) > 16 << 20 or not any(profile.homes(s.name) for s in binary.exports[:8]):
-        return False
-    with open(binary.path, "rb") as file:
-        content = file.read()
-    return any(text.encode() in content for text in profile.data["install"]["vendor_stub_texts"])
+def _is_binary(path: str) -> bool:
+    """Or ought to be one: a damaged library is not passed over, though a linker's script beside the binaries is."""
+    return is_loadable(path) if is_elf(path) else is_library(path) and not is_linker_script(path)
 
 
 def _candidates(client: Client, options: ReadOptions, remarks: Remarks) -> Iterator[tuple[str, bool]]:
@@ -86,7 +82,7 @@ def _candidates(client: Client, options: ReadOptions, remarks: Remarks) -> Itera
         for child in folders:
             if not (in_sdk and options.profile.is_stub_folder(os.path.abspath(child))):
                 queue.append((child, in_sdk))
-        found = [file for file in files if (is_loadable(file) if is_elf(file) else is_library(file))]
+        found = list(filter(_is_binary, files))
         if not unpacked:
             remarks.watched.update(found, [folder])
         yield from ((file, in_sdk) for file in found)

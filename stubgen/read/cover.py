@@ -65,6 +65,8 @@ class Cover:
             yield from filter(None, (stems.get(library_stem(name)) for name in suggested))
         if symbol.name in demand.elsewhere:
             return
+        if suggested and not (declared or symbol.weak):  # a library that is new to the profile, before a further one
+            yield from (name for name in named if library_stem(name) not in self.profile.stems)
         if likely := declared or suggested:
             yield from (name for name in likely if name in self._given)
             if likely[0] not in self.present:

@@ -52,18 +52,26 @@ class Binary(NamedTuple):
     needed_versions: tuple[tuple[str, str], ...] = ()  # (library, version)
 
 
-def _start(path: str) -> bytes:
+def _start(path: str, size: int = 20) -> bytes:
     if not os.path.isfile(path):
         return b""
     try:
         with open(path, "rb") as file:
-            return file.read(20)
+            return file.read(size)
     except OSError as error:
         raise StubgenError.from_os(error, path) from None
 
 
 def is_elf(path: str) -> bool:
     return _start(path).startswith(MAGIC)
+
+
+def is_linker_script(path: str) -> bool:
+    return _is_script(_start(path, 4096))
+
+
+def _is_script(start: bytes) -> bool:
+    return b"\0" not in start and any(word in start for word in (b"GROUP", b"INPUT", b"OUTPUT_FORMAT"))
 
 
 def is_loadable(path: str) -> bool:
@@ -97,7 +105,7 @@ def parse_elf(content: bytes | mmap.mmap, path: str, *, symbols: bool = True) ->
 def _describe_other(start: bytes) -> str:
     if start.startswith((b"!<arch>", b"!<thin>")):
         return "a static archive, not a shared library"
-    if b"\0" not in start and any(word in start for word in (b"GROUP", b"INPUT", b"OUTPUT_FORMAT")):
+    if _is_script(start):
         return "a linker script, not a shared library: give the file that it names"
     if start.startswith(b"version https://git-lfs"):
         return "a Git LFS pointer, not the file itself: run git lfs pull"

@@ -10,7 +10,7 @@ from stubgen.errors import StubgenError
 from stubgen.files import read_text
 from stubgen.model import Library
 from stubgen.profile import Profile
-from stubgen.read.binaries import for_arch
+from stubgen.read.binaries import file_names, for_arch
 from stubgen.read.declared import is_untyped, with_named_failures, with_types
 from stubgen.read.given import Given, Inputs, needing_only, with_known_needs
 from stubgen.read.names import STANDARD_LIBRARY, stubbable
@@ -34,7 +34,7 @@ def read_inputs(paths: Sequence[str], options: ReadOptions, remarks: Remarks, cl
         libraries = _covering(clients, libraries if paths else [], inputs.libraries, options, remarks)
     else:
         given.insist_on_symbols(libraries)
-    names = {name for library in libraries for name in (library.name, *library.aliases)}
+    names = file_names(libraries)
     libraries = [needing_only(library, names.__contains__) for library in libraries]
     if real or clients:
         libraries = _with_fallback_types(stubbable(libraries, remarks), options, remarks)
@@ -59,7 +59,7 @@ def _covering(
     from stubgen.read.cover import Cover, client_notices, connected
     from stubgen.read.linkage import Linkage
 
-    names = {name for library in given for name in (library.name, *library.aliases)}
+    names = file_names(given)
     names.update([f"lib{options.library}.so"] if options.library else [])
     linkage = Linkage(read_clients(paths, options, remarks), options.profile, names)
     demands = linkage.demands()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -21,6 +21,15 @@ from stubgen.toolchain import host_arch
 _RUNTIME = re.compile(r"(lib(c|m|dl|rt|pthread|util|resolv|gcc_s|stdc\+\+|gomp|atomic)|ld-linux[\w-]*)\.so\.\d+")
 _RUNTIME_SYMBOL = re.compile(rf"{STANDARD_LIBRARY}|_Z(n[wa]|d[la])|__(cxa|gxx|pthread)_|_Unwind_")
 _THREAD_LOCAL_INITIALISER = "_ZTH"  # imported weakly, and defined only if the variable needs one
+
+
+def is_runtime(name: str) -> bool:
+    return _RUNTIME.fullmatch(name) is not None
+
+
+def ambient_linker(watch: Callable[[str], object] = lambda _: None) -> Linker:
+    """ld.so as it would search from this environment, less the current folder."""
+    return Linker([folder for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":") if folder], watch=watch)
 
 
 class Demand(NamedTuple):
@@ -59,8 +68,7 @@ class Linkage:
             for name in (os.path.basename(binary.path), binary.soname):
                 self._own.setdefault((binary.arch, name), binary)
         self.watched: set[str] = set()
-        library_path = [folder for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":") if folder]
-        self._linker = Linker(library_path, watch=self.watched.add)
+        self._linker = ambient_linker(self.watched.add)
         self._exports: dict[str, frozenset[str]] = {}
         self._real_path = cache(os.path.realpath)
 
@@ -70,15 +78,14 @@ class Linkage:
         return {name for _, name in self._own}
 
     def demands(self) -> list[Demand]:
-        closures: dict[str, _Closure] = {}
-        while pending := [path for path in self.members if path not in closures]:
-            closures |= {path: self._closure(*self.members[path]) for path in pending}
+        """A library that a client brings in is judged as that client loads it, and never by itself."""
+        closures = {path: self._closure(*member) for path, member in list(self.members.items())}
         return [self._demand(path, closures) for path in self.members]
 
     def _demand(self, path: str, closures: dict[str, _Closure]) -> Demand:
         client, binary = self.members[path]
-        own = closures[path]
-        together = [own, *(closure for closure in closures.values() if path in closure.loaded and closure is not own)]
+        together = [closure for closure in closures.values() if path in closure.loaded]
+        together.sort(key=lambda closure: closure is not closures.get(path))
         libraries = list({name: None for closure in together for name in closure.libraries})
         absent = {name: asker for closure in together for name, asker in closure.absent.items()}
         sdk_versions = {version for name, version in binary.needed_versions if os.path.basename(name) in libraries}
@@ -99,7 +106,7 @@ class Linkage:
     def _closure(self, client: Client, root: Binary) -> _Closure:
         closure = _Closure({self._real_path(root.path)}, {}, {})
         seen = {root.soname}
-        queue: list[tuple[Binary, ...]] = [(root,)]
+        queue: list[tuple[Binary, ...]] = [(root._replace(needs=(*root.needs, *_loaded_before(client, root))),)]
         for loaders in queue:
             for needed in (name for name in loaders[-1].needs if name not in seen):
                 seen.add(needed)
@@ -113,7 +120,7 @@ class Linkage:
                     queue.append((*loaders, found))
                 elif is_sdk:
                     closure.libraries[name] = None
-                elif not _RUNTIME.fullmatch(name):
+                elif not is_runtime(name):
                     closure.absent[name] = loaders[-1].path
         return closure
 
@@ -121,7 +128,7 @@ class Linkage:
         """Whether a library's imports count as the client's: it links the SDK, or is the client's private one."""
         private = [expand(folder, asker) for folder in asker.runpath or asker.rpath if not client.site.folder]
         is_private = any(library.path == os.path.join(folder, os.path.basename(library.path)) for folder in private)
-        return any(map(self._is_sdk, library.needs)) or (is_private and not _RUNTIME.fullmatch(library.soname))
+        return any(map(self._is_sdk, library.needs)) or (is_private and not is_runtime(library.soname))
 
     def _is_sdk(self, needed: str) -> bool:
         name = os.path.basename(needed)
@@ -154,11 +161,17 @@ class Linkage:
     def _find(self, client: Client, name: str, loaders: tuple[Binary, ...]) -> Binary | None:
         asker = loaders[-1]
         found = self._linker.find(name, loaders).binary or self._own.get((asker.arch, name))
-        if found is None and _RUNTIME.fullmatch(name):  # this machine's has the same names
+        if found is None and is_runtime(name):  # this machine's has the same names
             found = self._linker.find(name, [Binary(asker.path, host_arch())]).binary
         elif found is None and (sibling := client.site.libraries.get(name)):
             found = self._linker.find(sibling, loaders).binary
         return found
+
+
+def _loaded_before(client: Client, binary: Binary) -> tuple[str, ...]:
+    """What a library can count on without naming it."""
+    in_python = client.site.folder or any(is_interpreter_symbol(s.name) for s in (*binary.imports, *binary.exports))
+    return ("libc.so.6", "libm.so.6") if in_python else ("libc.so.6",)
 
 
 def _may_be_the_sdks(symbol: Symbol, sdk_versions: set[str]) -> bool:

@@ -130,3 +130,9 @@ def test_the_torch_npu_wheel_loads_on_its_stubs(tmp_path, torch_npu, version):
     host = compile_to(tmp_path / "libhost.so", functions(*(name for name in rows if name.startswith("_ZN3tng"))))
     load = "import ctypes, os, sys; [ctypes.CDLL(path, os.RTLD_NOW | os.RTLD_GLOBAL) for path in sys.argv[1:]]"
     run(sys.executable, "-c", load, library, host, compat, env={"LD_LIBRARY_PATH": tmp_path / "out" / "lib64"})
+
+
+def test_a_library_that_is_new_to_the_profile_keeps_its_imports(tmp_path):
+    app = client(tmp_path, {"libacl_future.so": ["aclFutureCall"]})
+    assert names(build(output=tmp_path / "out", clients=app)) == ["libacl_future.so"]
+    execute(app, tmp_path / "out" / "lib64", env=NOW)

@@ -187,3 +187,50 @@ def test_clients_that_cannot_be_read(sdk, tmp_path):
     ]:
         with pytest.raises(StubgenError, match=cause):
             check(sdk, clients=client)
+
+
+def test_a_copy_of_the_vendors_stub_on_the_search_path(sdk, tmp_path):
+    source = 'int aclInit(){return __builtin_puts("stub library cannot be used for execution");}'
+    folder = compile_to(tmp_path / "third_party" / "libascendcl.so", source).parent
+    assert found(sdk, on_stubs(tmp_path / "app", sdk, f"-Wl,-rpath,{folder}")) == [("stub_path", "")]
+
+
+def test_an_extension_need_not_name_what_python_has_loaded(sdk, tmp_path):
+    source = "double cos(double); int puts(const char *), aclInit(); int %s(double x) { return puts(0) + cos(x); }"
+    flags = ["-nostdlib", "-fno-builtin", "-Wl,--no-as-needed"]
+    assert found(sdk, on_stubs(tmp_path / "ext.so", sdk, *flags, source=source % "PyInit_ext")) == []
+    assert found(sdk, on_stubs(tmp_path / "plain.so", sdk, *flags, source=source % "plain")) == [("unresolved", "cos")]
+
+
+def test_a_private_library_may_count_on_what_its_program_has_loaded(sdk, tmp_path):
+    shared = compile_to(tmp_path / "private" / "libshared.so", "int shared(void) { return 0; }")
+    core = compile_to(shared.with_name("libcore.so"), "int shared(void); int core(void) { return shared(); }", shared)
+    app = on_stubs(tmp_path / "app", sdk, "-Wl,--no-as-needed", core, shared, f"-Wl,-rpath,{shared.parent}")
+    execute(app, sdk / "lib64")
+    assert found(sdk, app) == []
+
+
+def test_a_linker_script_among_a_clients_files_is_no_binary(sdk, tmp_path):
+    files = {"ops/_c.so": on_stubs(tmp_path / "_c.so", sdk), "ops/libdev.so": "INPUT(libdev.so.1)"}
+    assert found(sdk, wheel(tmp_path / "ops.whl", files)) == []
+
+
+@pytest.mark.parametrize("name", ["libruntime.so", "libunheard_of.so"])
+def test_what_the_sdks_own_library_needs_is_looked_for_beside_it(tmp_path, name):
+    needed = compile_to(tmp_path / "lib64" / name, "int seed;")
+    library = compile_to(
+        needed.with_name("libascendcl.so"), "int aclInit() { return 0; }", "-Wl,--no-as-needed", needed
+    )
+    app = on_stubs(tmp_path / "app", tmp_path, f"-Wl,-rpath-link,{needed.parent}")
+    assert found(library, app) == []
+    needed.unlink()
+    assert found(library, app) == found(library.parent, app) == [("missing_library", name)]
+
+
+def test_a_string_parameter_is_named_as_people_write_it(sdk, tmp_path):
+    source = """#include <optional>
+    #include <string>
+    namespace ge { int F(const std::string &, std::optional<std::string>); }
+    int f() { return ge::F("", {}); }"""
+    ((_, name),) = found(sdk, compile_to(tmp_path / "ops.so", source, language="c++"))
+    assert name == "ge::F(std::__cxx11::string const&, std::optional<std::__cxx11::string>)"
