@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 
 from stubgen.cli.modes import add_place_options, chosen_options
 from stubgen.cli.options import make_parser
@@ -54,6 +56,8 @@ def _lines(diagnosis: Diagnosis) -> Iterator[str]:
         yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     yield ""
     yield from (f"note: {note}" for note in diagnosis.notes)
-    yield from (f"problem: {problem}\n    fix: {fix}" for problem, fix in diagnosis.problems)
+    for fix, problems in groupby(diagnosis.problems, attrgetter("fix")):
+        yield from (f"problem: {item.problem}" for item in problems)
+        yield f"    fix: {fix}"
     if not diagnosis.problems:
         yield "no problems found"

@@ -11,7 +11,7 @@ from contextlib import suppress
 from stubgen.cache import cache_folder
 from stubgen.errors import StubgenError
 from stubgen.loader.install import Install, Machine
-from stubgen.loader.plan import Changes, Plan
+from stubgen.loader.plan import Changes, Plan, split_preloads
 from stubgen.loader.stubs import Stubs
 from stubgen.loader.survey import KIND_NAMES, REAL
 from stubgen.read.walk import is_output, is_within
@@ -22,7 +22,7 @@ _UNLISTABLE = re.compile(r"[:;]|\$\{?(ORIGIN|LIB|PLATFORM)\b")
 def on_toolkit(machine: Machine, toolkit: Install, driver_stubs: str = "") -> Plan:
     """Real mode or, given a folder of driver stubs, stub-driver mode."""
     driver = machine.driver.folders if machine.driver else []
-    proper = [folder for folder in driver if machine.holds_driver(folder)]
+    proper = [folder for folder in driver if machine.holds_driver(folder)] or driver
     leading = [driver_stubs] if driver_stubs else list(proper)
     trailing = [folder for folder in driver if folder not in proper]
     trailing += machine.glob(machine.abi_home, ["lib"]) if machine.abi_home else []
@@ -33,6 +33,9 @@ def on_toolkit(machine: Machine, toolkit: Install, driver_stubs: str = "") -> Pl
     barred = [folder for other in machine.toolkits if other.root for folder in other.folders]
     barred += proper if driver_stubs and machine.driver and machine.driver.root else []
     plan = _plan(machine, "stub-driver" if driver_stubs else "real", leading, trailing, barred)
+    if not toolkit.root:  # there is no root to point them at, but they must not lead a program to stubs
+        names = [*machine.facts["variables"], *machine.facts["part_variables"]]
+        plan.changes |= {name: None for name in names if _in_output(machine.observer.variable(name))}
     plan.changes |= _root_variables(machine, toolkit.root, machine.abi_home)
     return plan
 
@@ -58,7 +61,7 @@ def _plan(machine: Machine, mode: str, leading: list[str], trailing: list[str], 
     present = set(map(os.path.realpath, kept))
     kept += [_listable(machine, folder) for folder in trailing if os.path.realpath(folder) not in present]
     plan.changes["LD_LIBRARY_PATH"] = ":".join(kept)
-    preloads = machine.observer.variable("LD_PRELOAD").replace(":", " ").split()
+    preloads = split_preloads(machine.observer.variable("LD_PRELOAD"))
     fitting = [path for path in preloads if "/" not in path or not misfit(machine, plan, path)]
     if fitting != preloads:
         plan.changes["LD_PRELOAD"] = ":".join(fitting) or None
@@ -145,8 +148,11 @@ def _in_another_root(machine: Machine, value: str, root: str) -> bool:
     path = os.path.realpath(value)
     if is_within(path, os.path.realpath(root)):
         return False
-    if any(is_within(path, toolkit.root) for toolkit in machine.toolkits if toolkit.root):
-        return True
+    return _in_output(path) or any(is_within(path, toolkit.root) for toolkit in machine.toolkits if toolkit.root)
+
+
+def _in_output(value: str) -> bool:
+    path = os.path.realpath(value or "/")
     while path != "/" and not is_output(path):
         path = os.path.dirname(path)
     return path != "/"

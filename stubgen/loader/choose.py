@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import NamedTuple
 
 from stubgen.errors import StubgenError
@@ -67,9 +68,12 @@ def _follow(machine: Machine, verdict: Verdict) -> Plan:
 
 
 def _no_toolkit(machine: Machine) -> str:
-    if "real" in machine.request:
-        return f"there is no {machine.profile.name} toolkit in {machine.request['real']}"
-    return f"no {machine.profile.name} toolkit is installed"
+    name, asked = machine.profile.name, machine.request.get("real")
+    if not asked:
+        return f"no {name} toolkit is installed"
+    mark = os.path.join(machine.facts["library_folders"][0], machine.core[0])
+    lack = f"it has no real {mark}" if os.path.isdir(asked) else "no such folder"
+    return f"there is no {name} toolkit in {asked}: {lack}"
 
 
 def _real(machine: Machine, toolkit: Install) -> Plan:

@@ -14,25 +14,34 @@ from stubgen.loader.survey import KIND_NAMES, REAL
 from stubgen.model import library_stem
 from stubgen.read.elf import read_elf
 from stubgen.read.ldso import Load
+from stubgen.read.names import some
 
 
-def check_program(machine: Machine, plan: Plan, path: str) -> None:
-    """Refuse a program that would get other libraries. LD_PRELOAD could force ours, but children inherit it."""
+def check_program(machine: Machine, plan: Plan, path: str) -> list[str]:
+    """Refuse a program that would get other libraries, and warn of one whose stubs are not all there.
+
+    LD_PRELOAD could force our libraries on it, but its children would inherit that.
+    """
     machine.observer.watch(path)
     try:
         program = read_elf(path, symbols=False)
     except StubgenError:
-        return  # a script, or something that exec will judge
+        return []  # a script, or something that exec will judge
     secure = _changes_identity(path)
-    for load in machine.linker(() if secure else plan.library_path).closure(program):
+    loads = machine.linker(() if secure else plan.library_path).closure(program)
+    for load in loads:
         if secure and load.name in plan.files and not load.binary:
             raise StubgenError(f"{plan.mode} mode cannot apply: a set-ID program ignores LD_LIBRARY_PATH", path)
         if load.binary and misfit(machine, plan, load.binary.path, load.name):
-            raise StubgenError(
-                f"{plan.mode} mode cannot apply: {load.name} would be {load.binary.path}, "
-                f"{KIND_NAMES[machine.kind(load.binary.path)]}, {_explanation(load)}",
-                path,
-            )
+            found, kind = load.binary.path, machine.kind(load.binary.path)
+            cause = f"{plan.mode} mode cannot apply: {load.name} would be {found}, {KIND_NAMES[kind]}, {_remedy(load)}"
+            if kind == REAL and not machine.toolkit:
+                cause += f"; to run on that library, give --real {shlex.quote(os.path.dirname(found))}"
+            raise StubgenError(cause, path)
+    absent = [load.name for load in loads if not load.binary and machine.profile.owns(load.name)]
+    if plan.on_toolkit or not absent or program.arch != machine.arch:
+        return []
+    return [f"there is no stub of {some(absent)}: add `--for {shlex.quote(path)}` to `stubgen build`"]
 
 
 def _changes_identity(path: str) -> bool:
@@ -41,8 +50,10 @@ def _changes_identity(path: str) -> bool:
     return bool(user or (status.st_mode & stat.S_ISGID and status.st_gid != os.getgid()))
 
 
-def _explanation(load: Load) -> str:
-    if load.rule not in ("RPATH", "RUNPATH"):
+def _remedy(load: Load) -> str:
+    if load.rule == "path":
+        return f"which {os.path.basename(load.needed_by.path)} needs by its path: link it with -L and -l instead"
+    if not load.owner:
         return f"found by {load.rule}; `stubgen doctor` tells more"
     beats = ", which beats LD_LIBRARY_PATH" if load.rule == "RPATH" else ""
     fix = f"link it without that folder, or run `patchelf --remove-rpath {shlex.quote(load.owner)}`"

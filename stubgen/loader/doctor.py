@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from stubgen.errors import StubgenError
 from stubgen.jobs.reading import reading
 from stubgen.loader.choose import Verdict, automatic
-from stubgen.loader.environment import request_for, undone
+from stubgen.loader.environment import MODE, request_for, undone
 from stubgen.loader.install import Install, Machine
 from stubgen.loader.memo import Observer
-from stubgen.loader.plan import split_path
-from stubgen.loader.problems import Examination, Problem, leaks
+from stubgen.loader.plan import split_path, split_preloads
+from stubgen.loader.problems import Examination, Problem, command_for, leaks
 from stubgen.loader.stubs import find_stubs
 from stubgen.loader.survey import REAL
 from stubgen.model import library_stem
@@ -97,14 +97,15 @@ def _client_loads(machine: Machine, linker: Linker, client: Client) -> Iterator[
 
 def _preloaded(machine: Machine, loads: list[Load]) -> list[Load]:
     """The loads that concern the SDK, each once, with what LD_PRELOAD puts in their place."""
-    paths = {os.path.basename(path): path for path in os.environ.get("LD_PRELOAD", "").replace(":", " ").split()}
+    paths = {os.path.basename(path): path for path in split_preloads(os.environ.get("LD_PRELOAD"))}
     found: dict[tuple[str, str], Load] = {}
     for load in loads:
         if "/" in paths.get(load.name, ""):
-            load = (
-                machine.linker(()).find(paths[load.name], [load.needed_by])._replace(name=load.name, rule="LD_PRELOAD")
-            )
-        if load.binary:
+            preloaded = machine.linker(()).find(paths[load.name], [load.needed_by])
+            load = preloaded._replace(name=load.name, rule="LD_PRELOAD")
+        if load.name in machine.core:
+            ours = True
+        elif load.binary:
             ours = machine.profile.owns(os.path.basename(load.name)) or machine.kind(load.binary.path) != REAL
         else:
             ours = any(machine.profile.owns(os.path.basename(name)) for name in (load.name, load.needed_by.path))
@@ -122,7 +123,7 @@ def _conclude(machine: Machine, examination: Examination, problems: list[Problem
     loads = sorted([*examination.needed, *examination.spare], key=lambda load: library_stem(load.name))
     return Diagnosis(
         _part(machine, machine.toolkit, "version_files"),
-        _part(machine, machine.driver or _loose_driver(machine, loads), "driver_version_files"),
+        _part(machine, machine.driver or _loose(machine, loads, machine.is_driver), "driver_version_files"),
         machine.devices,
         machine.facts["abi_name"],
         machine.abi_home,
@@ -134,9 +135,9 @@ def _conclude(machine: Machine, examination: Examination, problems: list[Problem
     )
 
 
-def _loose_driver(machine: Machine, loads: list[Load]) -> Install | None:
-    """A driver that is in no known place, but that ld.so finds."""
-    paths = (load.binary.path for load in loads if load.binary and machine.is_driver(load.name))
+def _loose(machine: Machine, loads: list[Load], belongs: Callable[[str], bool]) -> Install | None:
+    """A driver or a toolkit that is in no known place, but that ld.so finds."""
+    paths = (load.binary.path for load in loads if load.binary and belongs(load.name))
     return next((Install("", [os.path.dirname(path)]) for path in paths if machine.kind(path) == REAL), None)
 
 
@@ -156,7 +157,12 @@ def _resolved(machine: Machine, examination: Examination, load: Load) -> Resolve
 
 def _notes(machine: Machine, examination: Examination, verdict: Verdict) -> Iterator[str]:
     if any(not (load.binary or load.problem or load.needed_by.path) for load in examination.needed):
-        yield 'the toolkit is not on the search path: use `stubgen run -- CMD`, or eval "$(stubgen env)"'
+        run, env = command_for(machine, "run"), command_for(machine, "env")
+        yield f'the toolkit is not on the search path: use `{run} -- CMD`, or eval "$({env})"'
+    if not machine.toolkit and (loose := _loose(machine, examination.needed, machine.core.__contains__)):
+        yield f"it brings its own path to a toolkit, which `stubgen run` takes only with --real {loose.place}"
+    if verdict.mode == "real" and os.environ.get(MODE) in ("stub-driver", "stub", "fake"):
+        yield f'{MODE} asks for {os.environ[MODE]} mode; eval "$(stubgen env --mode real)" leaves it'
     if verdict.mode == "real" and not machine.devices:
         yield "the real libraries load, but there is no device node, so calls that need an NPU will fail"
     if verdict.mode == "stub":

@@ -43,7 +43,8 @@ def driver_stubs(machine: Machine, toolkit: Install) -> tuple[str, list[str]]:
 
 def _is_client(machine: Machine, toolkit: Install, path: str) -> bool:
     name = os.path.basename(path)
-    if machine.kind(path) == REAL and not machine.is_driver(name) and (toolkit.root or machine.profile.owns(name)):
+    belongs = toolkit.root or machine.profile.owns(name) or name in machine.core
+    if belongs and machine.kind(path) == REAL and not machine.is_driver(name):
         with suppress(StubgenError):  # the probe reports a broken library that matters
             return read_elf(path, symbols=False).arch == machine.arch
     return False

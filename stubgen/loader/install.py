@@ -14,8 +14,9 @@ from typing import NamedTuple
 from stubgen.errors import StubgenError
 from stubgen.files import read_text
 from stubgen.loader.memo import Observer
-from stubgen.loader.plan import Request, split_path
+from stubgen.loader.plan import DEFAULT_STUBS, Request, split_path
 from stubgen.loader.survey import REAL, Survey
+from stubgen.read.walk import is_library
 
 
 class Install(NamedTuple):
@@ -33,7 +34,7 @@ class Machine(Survey):
         self.request = request
         self.library_path = split_path(observer.variable("LD_LIBRARY_PATH"))
         self.places = [self.system_path(place) for place in self.facts["places"]]
-        asked = self._toolkit_at(request["real"]) if "real" in request else None
+        asked = self._asked_toolkit() if "real" in request else None
         self.toolkits = [toolkit for toolkit in (asked, *self._usual_toolkits()) if toolkit]
         self.toolkit = asked if "real" in request else next(iter(self.toolkits), None)
         for root in {toolkit.root for toolkit in self.toolkits} - {""}:
@@ -58,6 +59,22 @@ class Machine(Survey):
         paths = map(self.system_path, self.facts["devices"])
         return sorted(self.glob("/", paths))
 
+    def _folder(self, option: str) -> str:
+        """What an option names or, if that is a library, its folder."""
+        path = self.absolute(self.request[option])
+        return os.path.dirname(path) if is_library(path) and os.path.isfile(path) else path
+
+    def _asked_toolkit(self) -> Install | None:
+        """Without any of the core libraries, it may be another SDK, which is known by the names of its stubs."""
+        if toolkit := self._toolkit_at(self._folder("real")):
+            return toolkit
+        folders = self.glob(self.absolute(self.request.get("stubs", DEFAULT_STUBS)), ["lib64", "."])
+        core = self.core
+        self.core = core + [name for folder in folders for name in self.stubs_in(folder) if not self.is_driver(name)]
+        toolkit = self._toolkit_at(self._folder("real"))
+        self.core = self.core if toolkit else core
+        return toolkit
+
     def _usual_toolkits(self) -> Iterator[Install | None]:
         for root in filter(None, map(self.observer.variable, self.facts["variables"])):
             yield self._toolkit_at(root)
@@ -80,7 +97,7 @@ class Machine(Survey):
             folders = self.glob(root, self.facts["library_folders"])
             if any(map(self._has_toolkit, folders)):
                 return Install(root, folders)
-        return self._toolkit_around(given)
+        return self._toolkit_around(given) or self._toolkit_around(os.path.join(given, "lib"))
 
     def _toolkit_around(self, folder: str) -> Install | None:
         if not self._has_toolkit(folder):
@@ -89,27 +106,40 @@ class Machine(Survey):
         parent = os.path.dirname(folder)
         for root in map(os.path.realpath, (parent, os.path.dirname(parent))):
             folders = self.glob(root, self.facts["library_folders"])
-            if self.glob(root, self.facts["version_files"]) and any(os.path.samefile(folder, f) for f in folders):
+            marks = self.glob(root, [*self.facts["version_files"], *self.facts["vendor_stubs"]])
+            if marks and any(os.path.samefile(folder, other) for other in folders):
                 return Install(root, folders)
         return Install("", [folder])
 
     @cached_property
     def driver_places(self) -> list[str]:
         if "driver" in self.request:
-            return [self.request["driver"]]
+            return [self._folder("driver")]
         named = self.setting([self.system_path(self.facts["driver_file"])], self.facts["driver_key"])
         return list(dict.fromkeys([self.system_path(named), self.places[0]] if named else self.places[:1]))
 
     @cached_property
     def driver(self) -> Install | None:
-        return next((found for found in self.driver_candidates() if any(map(self.holds_driver, found.folders))), None)
+        """One that --driver names may have libraries that the profile does not know."""
+        candidates = list(self.driver_candidates())
+        on_path = (Install("", [self.absolute(folder)]) for folder in self.library_path)
+        known = [found for found in (*candidates, *on_path) if any(map(self.holds_driver, found.folders))]
+        unknown = (found for found in candidates if "driver" in self.request and self._is_unknown_driver(found))
+        return known[0] if known else next(unknown, None)
+
+    def _is_unknown_driver(self, found: Install) -> bool:
+        files = self.libraries(*found.folders)
+        if any(self.is_driver(name) or name in self.core for name in files):
+            return False
+        return not all(map(self.profile.owns, files))
 
     def driver_candidates(self) -> Iterator[Install]:
-        """A place may be the driver's root, the folder above it, or the folder of its libraries."""
+        """A place may be the driver's root, the folder above it, or any folder on the way to its libraries."""
         for place in self.driver_places:
             for root in self.glob(place, [self.facts["driver_root"], "."]):
                 yield Install(root, self.glob(root, self.facts["driver_folders"]))
-            yield Install("", [place])
+            below = [folder.partition("/")[2] for folder in self.facts["driver_folders"]]
+            yield Install("", self.glob(place, [*below, ".", "lib"]))
 
     def holds_driver(self, folder: str) -> bool:
         return any(self.is_driver(name) and self.kind(path) == REAL for name, path in self.libraries(folder).items())

@@ -19,15 +19,15 @@ def launch(options: dict[str, str | None], command: list[str]) -> int:
     if not program:
         tell(f"{command[0]}: {'no such file' if '/' in command[0] else 'command not found'}")
         return NOT_FOUND
-    decision = Decision(options, "run")
+    decision, path = Decision(options, "run"), os.path.abspath(program)
 
-    def check(observer: Observer) -> None:
+    def check(observer: Observer) -> list[str]:
         from stubgen.loader.conflicts import check_program
         from stubgen.loader.install import Machine
 
-        check_program(Machine(decision.request, observer), decision.plan, os.path.abspath(program))
+        return check_program(Machine(decision.request, observer), decision.plan, path)
 
-    cached(("program", os.path.abspath(program), vars(decision.plan)), decision.environment, check)
+    decision.plan.warnings += cached(("program", path, vars(decision.plan)), decision.environment, check)
     decision.plan.announce()
     try:
         _execute(program, command, decision.environment)

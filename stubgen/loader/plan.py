@@ -6,6 +6,7 @@ import os
 
 MODES = ("auto", "real", "stub-driver", "stub", "fake")
 OPTIONS = ("mode", "stubs", "real", "driver", "profile")
+DEFAULT_STUBS = "build"
 
 Request = dict[str, str]  # the OPTIONS that were given; paths are absolute
 Environment = dict[str, str]
@@ -50,6 +51,10 @@ class Plan:
 def split_path(value: str | None) -> list[str]:
     """The folders of a library path, as ld.so splits it. An empty one is the current folder."""
     return value.replace(";", ":").split(":") if value else []
+
+
+def split_preloads(value: str | None) -> list[str]:
+    return (value or "").replace(":", " ").split()
 
 
 def startup_variable(name: str) -> str | None:

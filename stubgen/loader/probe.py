@@ -23,7 +23,8 @@ from stubgen.read.ldso import Load
 
 _LIMIT = "STUBGEN_PROBE_SECONDS"
 
-# Only the report shows success: a constructor can exit with any status. The alarm ends a child that is orphaned.
+# Only the report shows success: a constructor can exit with any status. Each name goes ahead of it, to show how far the
+# child got. The alarm ends a child that is orphaned.
 _CHILD = """
 import ctypes, os, signal, sys
 signal.alarm(int(sys.argv[1]))
@@ -31,6 +32,7 @@ channel = os.dup(1)
 os.dup2(2, 1)
 try:
     for name in sys.argv[2:]:
+        os.write(channel, os.fsencode(name) + b"\\0")
         ctypes.CDLL(name, os.RTLD_GLOBAL)
     report = b"+" + open("/proc/self/maps", "rb").read()
 except OSError as error:
@@ -44,12 +46,11 @@ os._exit(0)
 def obstacle(machine: Machine, plan: Plan) -> str:
     """Why the plan's libraries do not load, or nothing if they do. One broken library fails them all."""
     linker = machine.linker(plan.library_path)
-    named = [name for name in plan.files if library_stem(name) in machine.profile.stems]
-    for name in named:
+    names = [name for name in dict.fromkeys([*machine.core_driver, *machine.core]) if name in plan.files]
+    for name in (name for name in plan.files if library_stem(name) in machine.profile.stems or name in names):
         load = linker.find(name, [machine.plain_program])
-        if not load.binary and (load.problem or name in machine.core):
+        if not load.binary and (load.problem or name in names):
             return load.problem or f"{plan.files[name]} is a dangling link"
-    names = [name for name in dict.fromkeys([*machine.core, *machine.core_driver]) if name in plan.files]
     loads = machine.resolve(linker, names)
     for load in loads:
         if not load.binary:
@@ -109,17 +110,22 @@ def _load_in_child(machine: Machine, plan: Plan, names: list[str]) -> str:
             stderr=output,
             start_new_session=True,
         )
-        try:
-            status = child.wait(seconds)
-        except subprocess.TimeoutExpired:
-            return f"-loading {names[0]} hangs: it had not finished after {seconds:g} s ({_LIMIT})"
-        finally:
-            if child.returncode is None:
-                os.killpg(child.pid, signal.SIGKILL)
-                with suppress(subprocess.TimeoutExpired):  # a process stuck in a driver cannot be killed
-                    child.wait(1)
+        end = _end_of(child, seconds)
         report.seek(0)
+        *tried, result = os.fsdecode(report.read()).split("\0")
         output.seek(max(output.seek(0, os.SEEK_END) - 300, 0))
         said = "".join(f": {line}" for line in os.fsdecode(output.read()).strip().splitlines()[-1:])
-        end = f"exits with status {status}" if status >= 0 else f"crashes ({signal.strsignal(-status)})"
-        return os.fsdecode(report.read()) or f"-loading {names[0]} {end}{said}"
+        return result or f"-loading {tried[-1] if tried else 'Python with these libraries'} {end}{said}"
+
+
+def _end_of(child: subprocess.Popen[bytes], seconds: float) -> str:
+    try:
+        status = child.wait(seconds)
+    except subprocess.TimeoutExpired:
+        return f"hangs: it had not finished after {seconds:g} s ({_LIMIT})"
+    finally:
+        if child.returncode is None:
+            os.killpg(child.pid, signal.SIGKILL)
+            with suppress(subprocess.TimeoutExpired):  # a process stuck in a driver cannot be killed
+                child.wait(1)
+    return f"exits with status {status}" if status >= 0 else f"crashes ({signal.strsignal(-status)})"

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from stubgen.compare.leaks import leads_to_stubs
 from stubgen.loader.arrange import on_toolkit
 from stubgen.loader.choose import Verdict
 from stubgen.loader.environment import MODE
@@ -14,8 +15,7 @@ from stubgen.loader.install import Machine
 from stubgen.loader.probe import describe_missing
 from stubgen.loader.survey import KIND_NAMES, REAL, STUB, VENDOR_STUB
 from stubgen.read.clients import Client
-from stubgen.read.elf import Binary
-from stubgen.read.ldso import Load, expand
+from stubgen.read.ldso import Load
 
 
 class Problem(NamedTuple):
@@ -27,7 +27,7 @@ def leaks(machine: Machine, client: Client) -> Iterator[Problem]:
     """Stubs that would follow a client to the machine that it is shipped to."""
     for binary in client.binaries:
         entries = binary.runpath or binary.rpath
-        if leaked := [entry for entry in entries if _is_stub_folder(machine, entry, binary)]:
+        if leaked := [entry for entry in entries if leads_to_stubs(entry, binary, client, machine.profile)]:
             shown, rest = client.shown(binary.path), ":".join(entry for entry in entries if entry not in leaked)
             edit = f"--set-rpath {shlex.quote(rest)}" if rest else "--remove-rpath"
             yield Problem(
@@ -41,9 +41,10 @@ def leaks(machine: Machine, client: Client) -> Iterator[Problem]:
             yield Problem(f"{client.shown(stub.path)} is a stub, packed into the wheel", fix)
 
 
-def _is_stub_folder(machine: Machine, entry: str, binary: Binary) -> bool:
-    folder = expand(entry, binary)
-    return machine.profile.is_stub_folder(os.path.join("/", entry)) or bool(machine.stubs_in(folder))
+def command_for(machine: Machine, name: str) -> str:
+    """A subcommand, with the places that the doctor itself was given."""
+    places = ((f"--{option}", value) for option, value in machine.request.items() if option != "mode")
+    return shlex.join(["stubgen", name, *(word for place in places for word in place)])
 
 
 class Examination(NamedTuple):
@@ -59,8 +60,19 @@ class Examination(NamedTuple):
         found = [*self._absences(), *self._shadows(), *self._mixture()]
         by_choice = verdict.mode and os.environ.get(MODE) in ("stub-driver", "stub", "fake")
         if verdict.obstacle and not by_choice and not any(verdict.obstacle in item.problem for item in found):
-            found.append(Problem(verdict.obstacle, self._repair(verdict.mode == "stub" or not self.machine.toolkit)))
+            found.append(Problem(verdict.obstacle, self._cure(verdict)))
         return list(dict.fromkeys(found))
+
+    def _cure(self, verdict: Verdict) -> str:
+        """Beside an NPU no stub driver is tried, so nothing shows which of the two is at fault."""
+        toolkit, driver = self.machine.toolkit, self.machine.driver
+        if toolkit and driver and not verdict.mode:
+            return f"reinstall the toolkit in {toolkit.place} and the driver in {driver.place}, from matching releases"
+        return self._repair_driver() if toolkit and verdict.mode != "stub" else self._repair_toolkit()
+
+    @property
+    def _run(self) -> str:
+        return f"{command_for(self.machine, 'run')} -- CMD"
 
     def _real_file(self, name: str) -> str:
         """The installed library of this name, wherever it is on the search path."""
@@ -72,40 +84,40 @@ class Examination(NamedTuple):
     def _export(self) -> str:
         machine = self.machine
         path = on_toolkit(machine, machine.toolkit).library_path if machine.toolkit else []
-        return f"export LD_LIBRARY_PATH={shlex.quote(':'.join(path))}" if path else 'eval "$(stubgen env)"'
+        export = f"export LD_LIBRARY_PATH={shlex.quote(':'.join(path))}"
+        return export if path else f'eval "$({command_for(machine, "env")})"'
 
-    def _repair(self, toolkit: bool) -> str:
+    def _repair_toolkit(self) -> str:
         machine = self.machine
-        if toolkit and machine.toolkit:
+        if machine.toolkit:
             return f"reinstall the toolkit in {machine.toolkit.place} for {machine.arch}, or add what it lacks"
-        if toolkit:
-            install = f"install the {machine.profile.name} toolkit, or set {machine.facts['variables'][0]} to its root"
-            build = shlex.join(["stubgen", "build", *(["--for", self.client.path] if self.client else [])])
-            return install if machine.devices else f"{build} && stubgen run -- CMD  # or {install}"
+        install = f"install the {machine.profile.name} toolkit, or set {machine.facts['variables'][0]} to its root"
+        build = ["stubgen", "build", *(["--for", self.client.path] if self.client else [])]
+        build += ["-o", machine.request["stubs"]] if "stubs" in machine.request else []
+        return install if machine.devices else f"{shlex.join(build)} && {self._run}  # or {install}"
+
+    def _repair_driver(self) -> str:
+        machine = self.machine
         place = os.path.join(machine.driver_places[0], machine.facts["driver_root"])
         place = machine.driver.place if machine.driver else machine.request.get("driver", place)
-        install = (
-            f"{'reinstall' if machine.driver else 'install'} the driver; in a container, mount the host's at {place}"
-        )
-        return install if machine.devices else f"stubgen run -- CMD  # stubs the driver; or {install}"
+        verb = "reinstall" if machine.driver else "install"
+        install = f"{verb} the driver; in a container, mount the host's at {place}"
+        return install if machine.devices else f"{self._run}  # stubs the driver; or {install}"
 
     def _absences(self) -> Iterator[Problem]:
         for load in (*self.needed, *self.spare):
             if load.binary or not (load.problem or load.needed_by.path):
                 continue
-            asker = self.shown(load.needed_by.path)
-            if load.needed_by.arch != self.machine.arch:
-                text = (
-                    f"wrong architecture: {asker} is for {load.needed_by.arch}, and this machine is {self.machine.arch}"
-                )
-                yield Problem(text, f"run it on {load.needed_by.arch}, or build it for {self.machine.arch}")
+            asker, its, ours = self.shown(load.needed_by.path), load.needed_by.arch, self.machine.arch
+            if its != ours:
+                text = f"wrong architecture: {asker} is for {its}, and this machine is {ours}"
+                yield Problem(text, f"run it on {its}, or build it for {ours}")
             elif (real := self._real_file(load.name)) and real not in load.problem:
-                text = (
-                    load.problem or f"{asker} needs {load.name}, and {os.path.dirname(real)} is not on the search path"
-                )
-                yield Problem(text, self._export())
+                text = f"{asker} needs {load.name}, and {os.path.dirname(real)} is not on the search path"
+                yield Problem(load.problem or text, self._export())
             else:
-                yield Problem(describe_missing(self.machine, load), self._repair(not self.machine.is_driver(load.name)))
+                fix = self._repair_driver() if self.machine.is_driver(load.name) else self._repair_toolkit()
+                yield Problem(describe_missing(self.machine, load), fix)
 
     def _is_intended(self, load: Load, kind: str) -> bool:
         mode = os.environ.get(MODE)
@@ -120,14 +132,15 @@ class Examination(NamedTuple):
         groups: dict[tuple[str, str, str], list[Load]] = {}
         for load in (*self.needed, *(load for load in self.spare if self._real_file(load.name))):
             kind = self.machine.kind(load.binary.path) if load.binary else REAL
-            if load.binary and kind != REAL and not self._is_intended(load, kind):
+            follows_a_stub = load.owner and self.machine.kind(load.owner) != REAL  # and goes when that one does
+            if load.binary and kind != REAL and not (follows_a_stub or self._is_intended(load, kind)):
                 groups.setdefault((os.path.dirname(load.binary.path), load.rule, kind), []).append(load)
         for (folder, rule, kind), loads in groups.items():
             paths = [os.path.join(folder, os.path.basename(load.name)) for load in loads]
             real = self._real_file(loads[0].name)
             outcome = f"wins over {real}" if real else "is found"
             text = f"{self.shown(paths[0])} is {KIND_NAMES[kind]}, and {outcome} by {rule}"
-            text += f"; so do {', '.join(load.name for load in loads[1:])}" if loads[1:] else ""
+            text += f"; the same goes for {', '.join(load.name for load in loads[1:])}" if loads[1:] else ""
             yield Problem(text, self._unshadow(loads[0], paths, real))
 
     def _unshadow(self, load: Load, paths: list[str], real: str) -> str:
@@ -139,7 +152,7 @@ class Examination(NamedTuple):
             arguments = [load.name, os.path.basename(load.name), self.shown(load.needed_by.path)]
             return f"patchelf --replace-needed {shlex.join(arguments)}"
         if not real and self.machine.is_driver(load.name):
-            return self._repair(toolkit=False)
+            return self._repair_driver()
         if real or load.rule == "LD_LIBRARY_PATH":
             return self._export()
         return f"move {shlex.join(paths)} off the system's search path, and run ldconfig"
@@ -156,4 +169,4 @@ class Examination(NamedTuple):
         ]
         if real and stubs:
             text = f"a mixed stack: {', '.join(real)} would be real, and {', '.join(stubs)} would not"
-            yield Problem(text, "stubgen run -- CMD  # loads the libraries of one mode only")
+            yield Problem(text, f"{self._run}  # loads the libraries of one mode only")

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from stubgen.errors import StubgenError
 from stubgen.loader.install import Machine
+from stubgen.loader.plan import DEFAULT_STUBS
 from stubgen.loader.survey import FAKE, REAL, STUB
 from stubgen.read.elf import read_elf
-
-DEFAULT = "build"
 
 
 class Stubs(NamedTuple):
@@ -25,7 +24,7 @@ def find_stubs(machine: Machine, mode: str) -> Stubs:
     if "stubs" in machine.request:
         places = [machine.request["stubs"]]
     else:
-        places = [DEFAULT, *filter(None, map(machine.observer.variable, machine.facts["variables"]))]
+        places = [DEFAULT_STUBS, *filter(None, map(machine.observer.variable, machine.facts["variables"]))]
     places = [machine.absolute(place) for place in places]
     for place in places:
         if stubs := (_fake_at if mode == "fake" else _stubs_at)(machine, place):

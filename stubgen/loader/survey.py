@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import filecmp
 import fnmatch
-import mmap
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -14,6 +14,7 @@ from stubgen.model import library_stem
 from stubgen.profile import load_profile
 from stubgen.read.elf import NOTE_OWNER, Binary, read_elf
 from stubgen.read.ldso import Linker, Load
+from stubgen.read.marks import has_vendor_text
 from stubgen.read.walk import is_library
 from stubgen.toolchain import host_arch
 
@@ -76,38 +77,29 @@ class Survey:
         if path not in self._kinds:
             self._kinds[path] = REAL
             if self.observer.watch(path) and os.path.isfile(path):
-                with suppress(StubgenError, OSError, ValueError):
+                with suppress(StubgenError, OSError):
                     self._kinds[path] = self._examine(path)
         return self._kinds[path]
 
     def _examine(self, path: str) -> str:
         owned = self.profile.owns(os.path.basename(path))
-        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        with open(path, "rb") as file:
             # Linkers put notes first. That saves parsing every file of a system folder.
-            noted = owned or NOTE_OWNER in content[:4096]
-            if noted and (note := read_elf(path, symbols=False).stub):
-                return FAKE if note == FAKE else STUB
-            return VENDOR_STUB if owned and self._is_vendor_stub(path, content) else REAL
+            noted = owned or NOTE_OWNER in file.read(4096)
+        if noted and (note := read_elf(path, symbols=False).stub):
+            return FAKE if note == FAKE else STUB
+        return VENDOR_STUB if owned and self._is_vendor_stub(path) else REAL
 
-    def _is_vendor_stub(self, path: str, content: mmap.mmap) -> bool:
+    def _is_vendor_stub(self, path: str) -> bool:
         real = os.path.realpath(path)
         folders = [os.path.dirname(real), *([] if os.path.islink(path) else [os.path.dirname(os.path.abspath(path))])]
-        if any(map(self.profile.is_stub_folder, folders)):
-            return True
-        if len(content) > 16 << 20:
-            return False
-        if any(content.find(text.encode()) >= 0 for text in self.facts["vendor_stub_texts"]):
+        if any(map(self.profile.is_stub_folder, folders)) or has_vendor_text(path, self.profile):
             return True
         # A toolkit may keep a true copy of a helper library beside its stubs, but it never has the driver.
         name = os.path.basename(path)
         twins = (os.path.join(folder, name) for folder in self.vendor_folders if self.is_driver(name))
-        return any(self._holds(twin, content) for twin in twins if os.path.realpath(twin) != real)
-
-    def _holds(self, path: str, content: mmap.mmap) -> bool:
-        if not self.observer.watch(path) or os.path.getsize(path) != len(content):
-            return False
-        with open(path, "rb") as file:
-            return file.read() == content[:]
+        others = (twin for twin in twins if self.observer.watch(twin) and os.path.realpath(twin) != real)
+        return any(filecmp.cmp(twin, path, shallow=False) for twin in others)
 
     def stubs_in(self, folder: str) -> dict[str, str]:
         return {name: path for name, path in self.libraries(folder).items() if self.kind(path) != REAL}
