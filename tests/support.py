@@ -88,6 +88,11 @@ def imports(binary):
     return {name.split("@")[0] for name, *_, section in symbol_rows(binary) if section == "UND"}
 
 
+def newest_glibc(binary):
+    versions = (name.partition("@GLIBC_")[2] for name, *_ in symbol_rows(binary) if "@GLIBC_" in name)
+    return max(tuple(map(int, version.split("."))) for version in versions)
+
+
 def dynamic(binary, tag):
     """The values of a dynamic tag such as NEEDED or RUNPATH."""
     lines = run("readelf", "-d", binary).stdout.splitlines()

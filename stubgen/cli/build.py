@@ -10,7 +10,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from stubgen.cli.options import INPUT_HELP, add_reading_options, make_parser, print_remarks, reading_options
+from stubgen.cli.options import (
+    INPUT_HELP,
+    add_reading_options,
+    make_parser,
+    print_remarks,
+    reading_options,
+    unwind_on_termination,
+)
 from stubgen.jobs.build import BuildResult, BuiltLibrary, build
 
 
@@ -115,6 +122,7 @@ def _summary(result: BuildResult, arguments: argparse.Namespace) -> Iterator[str
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
     own = {name: getattr(arguments, name) for name in ("clients", "loader", "fake", "overrides", "sources_only")}
+    unwind_on_termination()
     with _progress() as progress:
         result = build(arguments.inputs, arguments.output, **own, **reading_options(arguments), progress=progress)
     print_remarks(result.notices, result.left_out)

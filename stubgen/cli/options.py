@@ -40,6 +40,15 @@ def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in _READING}
 
 
+def unwind_on_termination() -> None:
+    """Let SIGTERM and SIGHUP remove scratch folders, as Ctrl-C does."""
+    import signal
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+
+
 def print_remarks(notices: Iterable[str], left_out: Iterable[str]) -> None:
     for line in (*(f"stubgen: note: {notice}" for notice in notices), *left_out):
         print(line, file=sys.stderr)

@@ -40,9 +40,9 @@ def plan_loaders(plan: Plan, libraries: Sequence[Library], profile: Profile, rem
     for library in libraries:
         left = [symbol.name for symbol in library.symbols if symbol.default and not _can_forward(symbol)]
         if left and library.arch == primary:
-            readable = demangle(left[:3])
-            examples = "; ".join(readable.get(name, name) for name in left[:3]) + ("; ..." if len(left) > 3 else "")
-            remarks.notice(f"the loader of {library.label} leaves out {len(left)} C++ or data symbols: {examples}")
+            first = demangle(left[:1]).get(left[0], left[0]).partition("(")[0]
+            what = first if len(left) == 1 else f"{len(left)} symbols, such as {first}"
+            remarks.notice(f"the loader of {library.label} cannot forward C++ or data, so it leaves out {what}")
         if functions := [symbol for symbol in library.symbols if _can_forward(symbol)]:
             yield _plan_loader(plan, library, functions, primary, profile)
 

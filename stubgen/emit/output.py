@@ -111,7 +111,7 @@ class _Update:
         self.new = {name: _fingerprints(entry) for name, entry in self.entries.items()}
         self.reserved = {name: _fingerprints(entry) for name, entry in left_to_make.items()}
         self.found: Record = {}
-        for name in sorted({*self.old, *self.new, *parents(self.old)}):
+        for name in sorted({*self.old, *self.new, *self.reserved, *parents(self.old)}):
             parent = name.rpartition("/")[0]  # nothing is looked for, or removed, by way of a link
             self.found[name] = _examine(self.path(name)) if not parent or self.found[parent] == [_FOLDER] else []
 
@@ -122,7 +122,7 @@ class _Update:
         return not set(self.found[name]).isdisjoint(self.old.get(name, ()))
 
     def check_way(self, name: str) -> None:
-        if not self.found[name] or self.found[name] == self.new[name] == [_FOLDER]:
+        if not self.found[name] or self.found[name] == self.new.get(name) == [_FOLDER]:
             return
         if not self.is_ours(name):
             why = "it has been changed since stubgen wrote it" if name in self.old else "stubgen did not write it"
@@ -130,12 +130,10 @@ class _Update:
         if self.found[name] == [_FOLDER]:
             for child in (f"{name}/{child}" for child in os.listdir(self.path(name))):
                 self.found.setdefault(child, ["other"])
-                self.new.setdefault(child, [])
                 self.check_way(child)
-                del self.new[child]
 
     def apply(self) -> int:
-        for name in self.entries:
+        for name in (*self.entries, *self.reserved):
             self.check_way(name)
         changed = [name for name in self.entries if self.found[name][:1] != self.new[name][:1]]
         stale = [name for name in self.old if name not in self.new and self.is_ours(name)]

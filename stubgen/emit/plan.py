@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from stubgen.files import shipped
-from stubgen.model import Unit
+from stubgen.model import Language, Unit
 
 Tool = Literal["c", "c++", "ar", "objcopy", "ln"]
 
@@ -27,6 +27,10 @@ class Step(NamedTuple):
     @property
     def compiles(self) -> bool:
         return "-c" in self.arguments
+
+
+def language_of(source: str) -> Language:
+    return "c" if source.endswith(".c") else "c++"
 
 
 class Plan:
@@ -63,8 +67,7 @@ class Plan:
             self.steps[output] = Step(arch, "c", ("-c", source, "-o", output), (source,))
         else:
             arguments = (*flags, "-fPIC", "-isystem", "../include", "-iquote", ".", "-c", source, "-o", output)
-            tool: Tool = "c" if source.endswith(".c") else "c++"
-            self.steps[output] = Step(arch, tool, arguments, (source, *includes), headers, unit)
+            self.steps[output] = Step(arch, language_of(source), arguments, (source, *includes), headers, unit)
         return output
 
     def stub_runtime(self, arch: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
+import zlib
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cache
@@ -38,7 +39,8 @@ class Runner:
     def command(self, step: Step) -> list[str]:
         if step.tool == "c" or step.tool == "c++":
             compiler = self.toolchains[step.arch].compiler(step.tool)
-            options = (*compiler.standard, "-w", "-pipe") if step.compiles else ()
+            anywhere = f"-ffile-prefix-map={os.path.dirname(self.folder)}=."
+            options = (*compiler.standard, "-w", "-pipe", anywhere) if step.compiles else ()
             return [*compiler.command, *options, *step.arguments]
         return [step.tool if step.tool == "ln" else self._binutil(step.arch, step.tool), *step.arguments]
 
@@ -74,6 +76,14 @@ class Runner:
             self._gather(plan, name, key, missing)
         return self._execute(plan, missing, key, spare)
 
+    def _cached(self, key: str) -> bytes | None:
+        try:
+            with open(os.path.join(self.cache_folder, key), "rb") as file:
+                checksum, content = file.read(4), file.read()
+        except OSError:
+            return None
+        return content if checksum == _checksum(content) else None
+
     def _touch(self, key: str) -> None:
         """The cache keeps what the last build had a use for."""
         if os.path.exists(entry := os.path.join(self.cache_folder, key)):
@@ -84,15 +94,11 @@ class Runner:
         if name in missing or self._made.get(name) == key(name):
             return
         content = plan.sources.get(name) or plan.objects.get(name)
-        if content is None:
-            try:
-                with open(os.path.join(self.cache_folder, key(name)), "rb") as file:
-                    content = file.read()
-            except OSError:
-                for needed in plan.steps[name].inputs:
-                    self._gather(plan, needed, key, missing)
-                missing[name] = [needed for needed in plan.steps[name].inputs if needed in missing]
-                return
+        if content is None and (content := self._cached(key(name))) is None:
+            for needed in plan.steps[name].inputs:
+                self._gather(plan, needed, key, missing)
+            missing[name] = [needed for needed in plan.steps[name].inputs if needed in missing]
+            return
         write_files(self.folder, {name: content})
         self._made[name] = key(name)
 
@@ -139,8 +145,13 @@ class Runner:
         outcome = run_tool(command, self.folder)
         if not outcome.ok:
             return outcome.errors.strip() or f"{command[0]} failed without a message"
-        store(os.path.join(self.cache_folder, key), self.read(name))
+        content = self.read(name)
+        store(os.path.join(self.cache_folder, key), _checksum(content) + content)
         return ""
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4, "little")
 
 
 def first_error(errors: str) -> str:

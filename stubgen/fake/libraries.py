@@ -13,19 +13,19 @@ from stubgen.emit.assembly import export_script
 from stubgen.emit.layout import Entry, link, other_names
 from stubgen.emit.libraries import Flavour, Target, unit_file
 from stubgen.emit.mend import refusal
-from stubgen.emit.plan import RUNTIME_HEADERS, Plan, Step
+from stubgen.emit.plan import RUNTIME_HEADERS, Plan, Step, language_of
 from stubgen.emit.render import render
 from stubgen.emit.runner import Runner
 from stubgen.emit.sources import defined_names
 from stubgen.emit.verify import providers, verify_exports
 from stubgen.errors import StubgenError
 from stubgen.fake.overrides import SYSTEM_LIBRARIES, Override, Overrides
-from stubgen.fake.wrappers import PREFIX, call_names, is_replaced, returns_scalar, wrapper_source
+from stubgen.fake.wrappers import PREFIX, call_names, failable, is_replaced, wrapper_source
 from stubgen.files import shipped, write_files
 from stubgen.model import Library, Symbol, Unit
 from stubgen.read.elf import read_elf
 from stubgen.read.options import ReadOptions, Remarks
-from stubgen.toolchain import demangle
+from stubgen.toolchain import STANDARDS, demangle
 
 CORE = "libstubgen_fake.so"
 _VARIANT_CORE = "libstubgen_fake_cxx.so"  # the overrides of libraries that are built for each C++ ABI
@@ -81,9 +81,14 @@ class Fake:
             self._plan_group(group, overrides, implemented[group], runtime if group is None else [])
         for output, errors in sorted(self.runner.run(self.plan, self.outputs).items()):
             raise refusal(self.plan, output, errors)
+        binaries = {output: read_elf(self.runner.path(output)) for output in self.outputs}
         for output, library in self.outputs.items():
             if library:
-                verify_exports(library, read_elf(self.runner.path(output)))
+                verify_exports(library, binaries[output])
+        exported = {symbol.name for binary in binaries.values() for symbol in binary.exports}
+        for name in sorted(name for names in implemented.values() for name in names.intersection(self.names)):
+            if PREFIX + name not in exported:
+                raise StubgenError(f"an override defines {name} with hidden visibility: make it default")
         entries = {output.removeprefix("../"): Entry(self.runner.read(output)) for output in self.outputs}
         for library in self.libraries:
             for name in other_names(library, self.libraries):
@@ -109,25 +114,25 @@ class Fake:
         files["fake/runtime/stubgen_declared.h"] = render(
             "fake_declared", names=sorted(built_in), socs=facts["socs"].items(), default_soc=facts["default_soc"]
         )
-        files["fake/known.c"] = render("fake_known", functions=sorted(self._can_fail(implemented).items()))
+        files["fake/known.c"] = render("fake_known", functions=failable(self.libraries, implemented, self.names))
         self.plan.sources |= files
         includes = [*RUNTIME_HEADERS, *(name for name in files if name.endswith(".h"))]
         digest = hashlib.sha256(b"".join(sdk_headers.values())).hexdigest()
-        flags = ["-O2", "-pthread", "-iquote", "fake/runtime", *(f"-D{define}" for define in self.options.defines)]
+        flags = [
+            "-O2",
+            "-fno-lto",
+            "-pthread",
+            "-iquote",
+            "fake/runtime",
+            *(f"-D{define}" for define in self.options.defines),
+        ]
         sources = [name for name in files if not name.endswith(".h")]
-        return [self.plan.compile(self.arch, name, flags, includes=includes, headers=digest) for name in sources]
-
-    def _can_fail(self, implemented: Mapping[int | None, frozenset[str]]) -> dict[str, bool]:
-        found = dict.fromkeys(self.names.values(), False)
-        for library in self.libraries:
-            done, typed = implemented[library.abi], defined_names(library.units)
-            for item in (item for unit in library.units for item in unit.definitions if item.head):
-                if returns_scalar(item) and not is_replaced(item, done) and item.symbols[0].name in self.names:
-                    found[self.names[item.symbols[0].name]] = True
-            for symbol in library.symbols:  # assembly knows a function by its symbol alone
-                if symbol.name not in typed and symbol.name not in done and symbol.failure:
-                    found[symbol.name] = symbol.failure.how == "value"
-        return found
+        return [
+            self.plan.compile(
+                self.arch, name, [*flags, STANDARDS[language_of(name)]], includes=includes, headers=digest
+            )
+            for name in sources
+        ]
 
     def _plan_group(
         self, group: int | None, overrides: Sequence[Override], implemented: frozenset[str], runtime: Sequence[str]
@@ -188,10 +193,11 @@ class Fake:
 
     def _needs(self, core: Library, overrides: Sequence[Override], functions: Collection[str]) -> list[str]:
         """The wrappers whose stubs the overrides call."""
-        own = {symbol.name for item in overrides for symbol in item.exports}.union(functions)
+        offered = re.findall(r"(stubgen_fake_\w+)\(", self.headers[_PUBLIC_HEADER].decode())
+        own = {symbol.name for item in overrides for symbol in item.exports}.union(functions, offered)
         needs = []
         for item in overrides:
-            imports = [s for s in item.imports if s.name not in own and not s.name.startswith("stubgen_fake_")]
+            imports = [s for s in item.imports if s.name not in own]
             for name, libraries in sorted(providers(imports, core, self.libraries).items()):
                 if not libraries:
                     readable = demangle([name]).get(name, name)

@@ -72,7 +72,9 @@ class Overrides:
         folders = [self.runner.path("../include"), *map(os.path.abspath, self.options.include_dirs)]
         strict = ["-Werror=implicit-function-declaration"] if language == "c" else []
         flags = [*(f"-D{define}" for define in by_name.values()), *(f"-I{folder}" for folder in folders), *strict]
-        flags += [f"-ffile-prefix-map={self.options.workspace}=.", "-O2", "-fPIC", "-x", language]
+        flags += [f"-ffile-prefix-map={self.options.workspace}=.", "-O2", "-fno-lto", "-fPIC", "-x", language]
+        # A stub speaks up only if its return address shows that a wrapper did not call it.
+        flags += ["-fno-optimize-sibling-calls", "-fvisibility=default", "-Werror=return-type"]
         return [*compiler.command, *compiler.standard, *flags]
 
     def _compile(self, path: str, group: int | None) -> Override:
@@ -85,10 +87,9 @@ class Overrides:
         )
         link = [*self.toolchain.cxx.command, "-shared", f"{scratch}.o", *SYSTEM_LIBRARIES, "-o", f"{scratch}.so"]
         self._insist(run_tool(link), path)
-        included = {
-            os.path.normpath(os.path.join(folder, item)) for item in _dependencies(self.runner.read(f"{scratch}.d"))
-        }
-        self.remarks.watched.update(item for item in included if not item.startswith(self.options.workspace))
+        read = [os.path.join(folder, item) for item in _dependencies(self.runner.read(f"{scratch}.d"))]
+        self.remarks.watched.update(item for item in read if not item.startswith(self.options.workspace))
+        included = set(map(os.path.realpath, read))
         binary = read_elf(f"{scratch}.so")
         declared = {s.name: s for library in self.libraries if library.abi == group for s in library.symbols}
         # A weak C++ symbol is the compiler's copy of inline code, or a vtable that comes with a definition.
@@ -111,7 +112,7 @@ class Overrides:
             for unit in library.units
             for item in unit.definitions
             if any(symbol.name in replaces for symbol in item.symbols)
-            if self.runner.path(f"../include/{item.header}") not in included
+            if os.path.realpath(self.runner.path(f"../include/{item.header}")) not in included
         }
 
     def _check(self, path: str, group: int | None, preamble: str) -> None:

@@ -31,30 +31,28 @@ class FakeRunner(NamedTuple):
 
     def __call__(
         self,
-        *command: str | os.PathLike[str],
+        *command: object,
         stubs: str | os.PathLike[str] | None = None,
         fail: str | None = None,
         devices: int | None = None,
         soc: str | None = None,
         env: Mapping[str, str] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
         check: bool = True,
         timeout: float | None = 300,
     ) -> FakeRun:
         """Run a command in fake mode. With `check`, an exit status other than 0 fails the test."""
-        launcher = [
-            sys.executable,
-            "-m",
-            "stubgen",
-            "run",
-            "--mode",
-            "fake",
-            f"--stubs={os.fspath(stubs or self.stubs)}",
-        ]
+        folder = Path(stubs or self.stubs).absolute()
+        if not (folder / "fake").is_dir():
+            pytest.fail(f"{folder} has no fake: run stubgen build --fake, or set stubgen_stubs", pytrace=False)
+        launcher = [sys.executable, "-m", "stubgen", "run", "--mode", "fake", f"--stubs={folder}", "--"]
+        words = [str(word) for item in command for word in (item if isinstance(item, (list, tuple)) else [item])]
         with tempfile.NamedTemporaryFile("r", encoding="utf-8", dir=self.folder) as trace:
             settings = {"FAIL": fail, "DEVICES": devices, "SOC": soc, "TRACE": trace.name}
             variables = {f"STUBGEN_{name}": str(value) for name, value in settings.items() if value is not None}
             done = subprocess.run(
-                [*launcher, "--", *command],
+                [*launcher, *words],
+                cwd=cwd,
                 env={**os.environ, **(env or {}), **variables},
                 capture_output=True,
                 errors="replace",

@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 
 from stubgen.emit.render import environment
-from stubgen.emit.sources import stub_body, stub_statements, unit_source
-from stubgen.model import Definition, Unit
+from stubgen.emit.sources import defined_names, stub_body, stub_statements, unit_source
+from stubgen.model import Definition, Library, Unit
 from stubgen.toolchain import demangle
 
 PREFIX = "stubgen_impl_"  # implementations are renamed, so that the wrappers can have the real names
@@ -60,20 +60,18 @@ def wrapper_source(unit: Unit, implemented: Collection[str], names: Mapping[str,
             return stub_body(item)
         symbol = item.symbols[0].name
         name = environment.filters["c_string"](names[symbol])
-        opening = f"CALL({name}, {' '.join(f'ARG({parameter})' for parameter in item.parameters)});"
+        opening = f"FAKE_CALL({name}, {' '.join(f'FAKE_ARG({parameter})' for parameter in item.parameters)});"
         if symbol not in implemented:
             if returns_scalar(item):
-                return [opening, *stub_statements(item), f"RETURN(({item.result})({item.value}));"]
+                return [opening, *stub_statements(item), f"FAKE_RETURN(({item.result})({item.value}));"]
             return [opening, *stub_body(item)]
         this = ["this"] if item.role == "method" else []
-        types = ", ".join(f"{typeof}({name})" for name in (*this, *item.parameters)) or "void"
-        arguments = ", ".join((*this, *(f"PASS({name})" for name in item.parameters)))
+        types = ", ".join(f"FAKE_TYPE({name})" for name in (*this, *item.parameters)) or "void"
+        arguments = ", ".join((*this, *(f"FAKE_PASS({name})" for name in item.parameters)))
         call = f"((__typeof__({item.result}) (*)({types})){PREFIX}{symbol})({arguments})"
-        if typeof == "decltype":
-            call = f"((auto (*)({types}) -> {item.result}){PREFIX}{symbol})({arguments})"
-        return [opening, f"RETURN({call});" if returns_scalar(item) else f"return {call};"]
+        return [opening, f"FAKE_RETURN({call});" if returns_scalar(item) else f"return {call};"]
 
-    typeof, linkage = ("__typeof__", "") if unit.language == "c" else ("decltype", 'extern "C" ')
+    linkage = "" if unit.language == "c" else 'extern "C" '
     called = [item.symbols[0].name for item in unit.definitions if item.symbols and item.head]
     return unit_source(
         unit,
@@ -82,3 +80,20 @@ def wrapper_source(unit: Unit, implemented: Collection[str], names: Mapping[str,
         includes=["fake/stubgen_watch.h"],
         declarations=[f"{linkage}void {PREFIX}{name}(void);" for name in called if name in implemented],
     )
+
+
+def failable(
+    libraries: Iterable[Library], implemented: Mapping[int | None, Collection[str]], names: Mapping[str, str]
+) -> list[tuple[str, str]]:
+    """Each function's name, and what STUBGEN_FAIL can do to it. `implemented` is by C++ ABI variant."""
+    found = dict.fromkeys(names.values(), "CANNOT_FAIL")
+    for library in libraries:
+        done, typed = implemented[library.abi], defined_names(library.units)
+        bodies = [item for unit in library.units for item in unit.definitions if item.head and returns_scalar(item)]
+        scalars = [(names.get(item.symbols[0].name), item.symbols[0]) for item in bodies if not is_replaced(item, done)]
+        # Assembly knows a function by its symbol alone.
+        scalars += [(item.name, item) for item in library.symbols if item.name not in typed and item.name not in done]
+        for name, symbol in scalars:
+            if name and symbol.failure and symbol.failure.how in ("value", "explain"):
+                found[name] = "ZERO_IS_SUCCESS" if symbol.failure.value else "CAN_FAIL"
+    return sorted(found.items())

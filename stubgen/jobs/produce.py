@@ -27,6 +27,8 @@ def produce(request: BuildRequest, folder: str, progress: Progress) -> tuple[Bui
     started = time.time_ns() - _CLOCK_TICK
     if not request.output:
         raise StubgenError("the output folder's name is empty")
+    if os.path.realpath(request.output) in map(os.path.realpath, request.inputs):
+        raise StubgenError("the output folder is also an input: choose another -o", request.output)
     if request.fake and request.sources_only:
         raise StubgenError("--sources-only cannot go with --fake or --override: only stubgen can build the fake")
     if not os.path.exists(os.path.join(request.output, RECORD)):

@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import pytest
-from support import HEADERS, HOST, OTHER, compile_to, dynamic, execute, exports, run, stubgen, symbol_rows, tool, write
+from support import HEADERS, HOST, OTHER, compile_to, dynamic, execute, exports, newest_glibc, run, stubgen, tool, write
 
 import stubgen as api
 
@@ -89,8 +89,7 @@ def test_libraries_need_only_an_old_libc_and_their_siblings(two_architectures):
         assert dynamic(library, "SONAME") == [library.name]
         outside = [name for name in dynamic(library, "NEEDED") if not (library.parent / name).exists()]
         assert outside == ["libc.so.6"]
-        versions = {name.partition("@GLIBC_")[2] for name, *_ in symbol_rows(library) if "@GLIBC_" in name}
-        assert max(tuple(map(int, version.split("."))) for version in versions) <= (2, 17)
+        assert newest_glibc(library) <= (2, 17)
         assert "RWE" not in run("readelf", "-lW", library).stdout
 
 

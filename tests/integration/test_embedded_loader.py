@@ -45,7 +45,7 @@ RIGHT, FAILED = "21 15 9 10 5 3.5 real\n", "0 0 0 0 -7 0 stub\n"
 def demo(tmp_path_factory):
     folder = write(tmp_path_factory.mktemp("demo"), {"demo.h": HEADER, "p.toml": PROFILE})
     done = stubgen("build", "demo.h", "--profile", "p.toml", "--loader", "--arch", HOST, "--arch", OTHER, cwd=folder)
-    assert "the loader of libdemo.so leaves out 1 C++ or data symbols: demo_data" in done.stderr
+    assert "the loader of libdemo.so cannot forward C++ or data, so it leaves out demo_data" in done.stderr
     for arch in (HOST, OTHER):
         compile_to(folder / arch / "libdemo.so", REAL, arch=arch)
     return folder
@@ -146,3 +146,13 @@ def test_forwarders_are_hidden_and_one_jump_long(link):
     listing = run("objdump", "--disassemble=demo_add", library).stdout.partition("<demo_add>:\n")[2].splitlines()
     jump = next(n for n, line in enumerate(listing) if re.search(r"\b(jmp +\*|br\t)", line))
     assert jump == (0 if HOST == "x86_64" else 2)
+
+
+def test_a_real_library_over_a_stub_driver_is_not_called_real(link, tmp_path):
+    driver = compile_to(tmp_path / "devlib/libdriver.so", "int driver(void) { return 0; }")
+    real = compile_to(tmp_path / "lib64/libdemo.so", REAL, "-Wl,--no-as-needed", driver)
+    program = link(MAIN)
+    done = execute(program, real.parent, driver.parent)
+    assert done.stdout == RIGHT.replace("real", "stub-driver")
+    assert done.stderr == f"stubgen: {driver} is a stub, under a real library\n"
+    execute(program, real.parent, driver.parent, env={"STUBGEN_MODE": "real"}, status=127)

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import HEADERS, compile_to, execute, exports, stubgen, write
+from support import HEADERS, compile_to, execute, exports, newest_glibc, stubgen, write
 
 CLIENT = r"""
 #include <acl/acl.h>
@@ -44,6 +44,10 @@ def test_the_link_stubs_keep_failing_and_export_the_same(fake_sdk):
         assert exports(fake_sdk / "fake" / library.name) == exports(library)
 
 
+def test_an_old_glibc_is_enough(fake_sdk):
+    assert max(map(newest_glibc, fake_sdk.glob("fake/*.so"))) <= (2, 17)
+
+
 def test_what_is_not_implemented_fails_as_a_stub(fake_sdk):
     done = play(fake_sdk)
     assert done.stdout.startswith("0 0 0 0 100039 aclmdlExecute did nothing")
@@ -68,6 +72,7 @@ def test_injected_failures(fake_sdk, rules, expected):
         ("STUBGEN_FAIL", "aclrtMaloc=1", "aclrtMaloc: the fake has no function of this name"),
         ("STUBGEN_FAIL", "aclDestroyTensorDesc=1", "it cannot be failed"),
         *(("STUBGEN_FAIL", text, "write NAME=CODE") for text in ("aclInit", "aclInit=", "aclInit=1x", "aclInit:0=1")),
+        ("STUBGEN_FAIL", "aclrtMalloc=0", "would mean success"),
         ("STUBGEN_TRACE", "/nonexistent/trace", "No such file"),
     ],
 )
@@ -131,6 +136,8 @@ def test_overrides_replace_stubs_and_the_runtime_and_are_rebuilt(fake_sdk, tmp_p
         ({"o.c": "int aclInnit(void) { return 0; }"}, "replaces nothing; aclInnit matches no declared symbol"),
         ({"o.c": "int gone(void); int aclFinalize(void) { return gone(); }"}, "uses gone, which no override"),
         (dict.fromkeys(["a.c", "b.c"], "int aclFinalize(void) { return 0; }"), "aclFinalize is also defined in a.c"),
+        ({"o.cpp": 'extern "C" int aclFinalize() {}'}, "o.cpp:1: error: no return statement"),
+        ({"o.c": "int stubgen_fake_no(void); int aclFinalize(void) { return stubgen_fake_no(); }"}, "uses stubgen_"),
         ({"o.py": "pass"}, "must be a C or C++ file"),
         ({"o.c": "int aclFinalize(void) { return 0; }".encode("utf-16")}, "UTF-16"),
     ],
@@ -212,3 +219,33 @@ def test_a_c_header_outside_the_sdk(tmp_path):
     calls = [json.loads(line) for line in (tmp_path / "trace").read_text().splitlines()]
     assert calls[0]["arguments"]["f"].endswith("nan")
     assert calls[1]["arguments"] == {"c": -3, "x": 1, "v": None}
+
+
+def test_arguments_arrive_uncopied_and_a_stub_that_an_override_calls_speaks_up(tmp_path):
+    header = """#include <memory>
+    struct Name { Name(char first) : first(first) {} Name(const Name &); char first; };
+    struct Plain { char first; };
+    int take(Name name, const Plain plain, std::unique_ptr<int> number);
+    int inner();
+    int CALL();"""
+    override = """#include <x.h>
+    int take(Name name, const Plain plain, std::unique_ptr<int> number) { return name.first + plain.first + *number; }
+    int CALL() { return inner(); }"""
+    write(tmp_path, {"x.h": header, "o.cpp": override})
+    stubgen("build", "x.h", "--library", "x", "--override", "o.cpp", cwd=tmp_path, env={"CXX": "g++ -std=c++14 -flto"})
+    source = "#include <x.h>\nint main() { return CALL() + take(1, {2}, std::make_unique<int>(4)); }"
+    flags = ["-std=c++17", f"-I{tmp_path}", f"-L{tmp_path}/build/lib64", "-lx"]
+    program = compile_to(tmp_path / "client", source, *flags, language="c++")
+    (line,) = execute(program, tmp_path / "build/fake", status=7).stderr.splitlines()
+    assert "inner() did nothing" in line
+
+
+def test_the_trace_survives_a_program_that_closes_descriptors_and_moves(fake_sdk, tmp_path):
+    source = """#include <acl/acl.h>
+    #include <fcntl.h>
+    #include <unistd.h>
+    int main() { close(3); creat("mine", 0600); return chdir("/") + aclInit(0); }"""
+    program = compile_to(tmp_path / "client", source, f"-I{fake_sdk}/include", f"-L{fake_sdk}/lib64", "-lascendcl")
+    execute(program, fake_sdk / "fake", env={"STUBGEN_TRACE": "trace"}, cwd=tmp_path)
+    assert (tmp_path / "mine").read_text() == ""
+    assert json.loads((tmp_path / "trace").read_text())["function"] == "aclInit"

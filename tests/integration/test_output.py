@@ -67,7 +67,7 @@ def test_a_bad_record_is_refused(build, tmp_path, record, message):
 
 
 def test_an_unwritable_output(build, tmp_path):
-    assert "a.h: error: the output must be a folder" in build("a.h", "-o", "a.h", status=2).stderr
+    assert "b.h: error: the output must be a folder" in build("a.h", "-o", "b.h", status=2).stderr
     assert "cannot write the output: Not a directory" in build("a.h", "-o", "a.h/out", status=2).stderr
 
 
@@ -138,3 +138,12 @@ def test_a_record_of_format_1_is_understood(build, tmp_path):
     shutil.copy(ROOT / "tests/fixtures/files-1.json", tmp_path / "build/.stubgen/files.json")
     build("a.h")
     assert snapshot(tmp_path / "build/old") == {"edited.txt": b"edited\n"}
+
+
+def test_sources_only_minds_what_make_would_overwrite(build, tmp_path):
+    write(tmp_path / "build", {LIBRARY: "mine"})
+    assert "in the way" in build("a.h", "--sources-only", status=2).stderr
+
+
+def test_the_output_cannot_be_an_input(build):
+    assert "the output folder is also an input" in build(".", "-o", ".", status=2).stderr

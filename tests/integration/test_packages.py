@@ -91,8 +91,11 @@ def cmake(folder, sdk, source, target, *options, status=0):
     lists = f"""cmake_minimum_required(VERSION 3.13)
     project(client {"CXX" if source.endswith("pp") else "C"})
     find_package(CANN REQUIRED)
-    add_executable(client {source})
-    target_link_libraries(client PRIVATE {target})"""
+    add_library(inner STATIC {source})
+    target_link_libraries(inner PRIVATE {target})
+    file(WRITE empty.{source} "")
+    add_executable(client empty.{source})
+    target_link_libraries(client PRIVATE inner)"""
     write(folder, {"CMakeLists.txt": lists, "main.c": MAIN, "main.cpp": ATB_MAIN})
     done = run("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={sdk}", *options, cwd=folder, status=status)
     if status:

@@ -112,3 +112,12 @@ def test_output_is_the_same_from_and_in_any_folder(tmp_path):
 def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, sdk):
     stubgen("build", HEADERS, cwd=tmp_path, env={"XDG_CACHE_HOME": write(tmp_path, {"file": ""}) / "file"})
     assert snapshot(tmp_path / "build") == snapshot(sdk)
+
+
+def test_a_damaged_cache_costs_only_time(tmp_path, sdk):
+    env = {"XDG_CACHE_HOME": tmp_path / "cache"}
+    stubgen("build", HEADERS, cwd=tmp_path, env=env)
+    for entry in tmp_path.glob("cache/stubgen/builds/*/*"):
+        entry.write_bytes(entry.read_bytes()[:20])
+    stubgen("build", HEADERS, cwd=tmp_path, env=env)
+    assert snapshot(tmp_path / "build") == snapshot(sdk)

@@ -61,6 +61,9 @@ static const struct outcome *open_library(struct library *library, const char *w
     }
     dlopen(library->name, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL); /* as if the program had been linked with it */
     fill(library, handle);
+    for (struct link_map *below = map->l_next; below && !note; below = below->l_next)
+        if (module_of(below->l_ld).note || is_vendor_stub(library, below->l_name))
+            return outcome(library, "stub-driver", below->l_name, " is a stub, under a real library");
     return outcome(library, note ? "fake" : "real", map->l_name, "");
 }
 
@@ -78,8 +81,11 @@ const struct outcome *stubgen_load(struct library *library) {
         is(wanted, "stub") ? outcome(library, "stub", "STUBGEN_MODE is stub", "") : open_library(library, wanted);
     if (insists && !is(found->mode, wanted))
         stop(is(wanted, "real") ? "STUBGEN_MODE is real, but" : "STUBGEN_MODE is fake, but this is not the fake", found->reason);
-    if (__atomic_compare_exchange_n(&library->outcome, &first, found, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    if (__atomic_compare_exchange_n(&library->outcome, &first, found, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+        if (is(found->mode, "stub-driver") && !is(wanted, "stub-driver"))
+            say(found->reason); /* the vendor's stubs report success, and say nothing themselves */
         return found;
+    }
     free((void *)found);
     return first;
 }
@@ -102,7 +108,7 @@ HIDDEN struct answer stubgen_forward(struct function *function, const struct reg
                 die(line);
             announce(line);
         }
-        answer.value = failure_value(function, in, found->reason);
+        answer.value = failure_value(function, in, absent ? found->reason : "the installed release lacks this function");
     }
     errno = saved;
     return answer;

@@ -5,7 +5,7 @@
 #include "failure.h"
 
 struct outcome {
-    const char *mode; /* "real", "fake" or "stub" */
+    const char *mode; /* "real", "stub-driver", "fake" or "stub" */
     char reason[];    /* the file that is in use, or why none is */
 };
 

@@ -82,9 +82,14 @@ HIDDEN struct answer stubgen_fail(struct function *function, const struct regist
     stubgen_called(function->name, &function->seen, in->caller);
     answer.value = failure_value(function, in, stubgen_explain());
 #ifdef STUBGEN_FAKE
-    CALL_FROM(in->caller, function->name, );
+    FAKE_CALL_FROM(in->caller, function->name, );
+    void *text = (void *)answer.value;
     if (function->how == VALUE)
-        RECORD(answer.value, answer.value);
+        FAKE_RECORD(answer.value, answer.value);
+    if (function->how == EXPLAIN) {
+        FAKE_RECORD(text, text);
+        answer.value = (intptr_t)text;
+    }
 #endif
     return answer;
 }

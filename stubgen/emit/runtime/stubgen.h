@@ -32,6 +32,7 @@ const char *stubgen_explain(void) __attribute__((nothrow));
 #endif
 
 /* Says, on the first call, that this is a stub. */
+#undef STUB
 #define STUB(name) static char stubgen_seen; stubgen_called(name, &stubgen_seen, __builtin_return_address(0))
 
 #endif

@@ -37,6 +37,6 @@ template <class T> T make() { return maker<T>::make(); }
 #pragma GCC visibility pop
 
 /* A value that outlives the call, for a reference. It cannot use the function's parameters. */
-#define STUB_KEPT(...) ([]() -> auto & { static auto stubgen_kept = __VA_ARGS__; return stubgen_kept; }())
+#define STUB_KEPT(...) (*[] { static auto *stubgen_kept = ::new auto(__VA_ARGS__); return stubgen_kept; }())
 
 #endif

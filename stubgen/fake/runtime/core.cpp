@@ -29,17 +29,7 @@ thread_local int callback_depth;
 thread_local int last_error;
 thread_local char message[1024];
 
-pthread_cond_t *changed() {
-    static pthread_cond_t *condition = [] {
-        pthread_condattr_t attributes;
-        pthread_condattr_init(&attributes);
-        pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-        auto *made = new pthread_cond_t;
-        pthread_cond_init(made, &attributes);
-        return made;
-    }();
-    return condition;
-}
+pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 
 std::map<uintptr_t, Object *> &objects() {
     static auto *table = new std::map<uintptr_t, Object *>;
@@ -96,12 +86,16 @@ uint64_t changes() { return change_count; }
 
 void announce() {
     ++change_count;
-    pthread_cond_broadcast(changed());
+    pthread_cond_broadcast(&changed);
 }
 
 void await_change(uint64_t seen, int64_t deadline) {
-    const timespec until{deadline / kSecond, deadline % kSecond};
-    while (change_count == seen && pthread_cond_timedwait(changed(), &lock, &until) == 0) {}
+    // A condition on the monotonic clock would tie the library to the glibc that it was linked with.
+    timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    const int64_t left = deadline - now(), nanoseconds = until.tv_nsec + (left > 0 ? left : 0);
+    until = {until.tv_sec + nanoseconds / kSecond, nanoseconds % kSecond};
+    while (change_count == seen && pthread_cond_timedwait(&changed, &lock, &until) == 0) {}
 }
 
 void say(const char *format, ...) {

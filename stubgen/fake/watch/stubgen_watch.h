@@ -27,7 +27,7 @@ struct stubgen_call {
 /* The functions of the fake, for checking STUBGEN_FAIL. */
 struct stubgen_known {
     const char *name;
-    int can_fail;
+    enum { STUBGEN_CANNOT_FAIL, STUBGEN_CAN_FAIL, STUBGEN_ZERO_IS_SUCCESS } result;
 };
 
 extern int stubgen_watching;
@@ -49,28 +49,39 @@ template <class T> struct plain { using type = T; };
 template <class T> struct plain<const T> : plain<T> {};
 template <class T> struct plain<volatile T> : plain<T> {};
 
-template <class T> constexpr stubgen_kind kind_of(T **) { return STUBGEN_POINTER; }
-template <class T> constexpr stubgen_kind kind_of(T *) {
-    if constexpr (__is_enum(T)) return kind_of(static_cast<__underlying_type(T) *>(nullptr));
-    else if constexpr (__is_class(T) || __is_union(T)) return STUBGEN_OTHER;
-    else if constexpr (__builtin_classify_type(T()) == 8) return STUBGEN_REAL;
-    else if constexpr (__builtin_classify_type(T()) > 4 || __builtin_classify_type(T()) < 1) return STUBGEN_OTHER;
-    else return T(-1) < T(1) ? STUBGEN_SIGNED : STUBGEN_UNSIGNED;
-}
-constexpr stubgen_kind kind_of(bool *) { return STUBGEN_BOOL; }
+template <class T, bool = __is_enum(T), bool = __is_class(T) || __is_union(T)> struct kind_of {
+    static constexpr int type_class = __builtin_classify_type(T());
+    static constexpr stubgen_kind value = type_class == 5 ? STUBGEN_POINTER : type_class == 8 ? STUBGEN_REAL : STUBGEN_OTHER;
+};
+template <class T> struct kind_of<T, true, false> : kind_of<__underlying_type(T)> {};
+template <class T> struct kind_of<T, false, true> { static constexpr stubgen_kind value = STUBGEN_OTHER; };
+#define STUBGEN_INTEGER(T) \
+    template <> struct kind_of<T> { static constexpr stubgen_kind value = (T)-1 < (T)1 ? STUBGEN_SIGNED : STUBGEN_UNSIGNED; };
+#define STUBGEN_INTEGERS(T) STUBGEN_INTEGER(signed T) STUBGEN_INTEGER(unsigned T)
+STUBGEN_INTEGER(char) STUBGEN_INTEGER(wchar_t) STUBGEN_INTEGER(char16_t) STUBGEN_INTEGER(char32_t)
+STUBGEN_INTEGERS(char) STUBGEN_INTEGERS(short) STUBGEN_INTEGERS(int) STUBGEN_INTEGERS(long) STUBGEN_INTEGERS(long long)
+template <> struct kind_of<bool> { static constexpr stubgen_kind value = STUBGEN_BOOL; };
 
 template <class T> struct traits {
-    static constexpr stubgen_kind kind = kind_of(static_cast<typename plain<T>::type *>(nullptr));
+    static constexpr stubgen_kind kind = kind_of<typename plain<T>::type>::value;
     static constexpr unsigned size = sizeof(T);
 };
 /* A reference may be to an incomplete type, or to storage that the call is yet to fill. */
 template <class T> struct traits<T &> : traits<stubgen_call> {};
 template <class T> struct traits<T &&> : traits<stubgen_call> {};
+
+/* The ABI passes a class by its address unless copying it is trivial. Passing that address on makes no second copy. */
+template <class T, bool = __is_trivially_constructible(T, T &&) &&
+                          (__is_trivially_constructible(T, const T &) || !__is_constructible(T, const T &))>
+struct passing { using type = T; };
+template <class T> struct passing<T, false> { using type = T &; };
+template <class T> using passed = typename passing<typename plain<T>::type>::type;
 }  // namespace stubgen
 
 #define STUBGEN_KIND(x) stubgen::traits<decltype(x)>::kind
-#define ARG(x) {#x, (const void *)__builtin_addressof(x), stubgen::traits<decltype(x)>::size, STUBGEN_KIND(x)},
-#define PASS(x) static_cast<decltype(x) &&>(x)
+#define FAKE_ARG(x) {#x, (const void *)__builtin_addressof(x), stubgen::traits<decltype(x)>::size, STUBGEN_KIND(x)},
+#define FAKE_TYPE(x) stubgen::passed<decltype(x)>
+#define FAKE_PASS(x) (FAKE_TYPE(x) &&)(x)
 #else
 #define STUBGEN_KIND(x)                                                                                               \
     _Generic((x), _Bool: STUBGEN_BOOL, char: (char)-1 < 1 ? STUBGEN_SIGNED : STUBGEN_UNSIGNED,                        \
@@ -78,19 +89,20 @@ template <class T> struct traits<T &&> : traits<stubgen_call> {};
              long long: STUBGEN_SIGNED, float: STUBGEN_REAL, double: STUBGEN_REAL, long double: STUBGEN_REAL,         \
              default: __builtin_classify_type(x) == 5 ? STUBGEN_POINTER                                               \
                       : __builtin_classify_type(x) < 5 ? STUBGEN_UNSIGNED : STUBGEN_OTHER)
-#define ARG(x) {#x, (const void *)&(x), sizeof(__typeof__(x)), STUBGEN_KIND(x)},
-#define PASS(x) (x)
+#define FAKE_ARG(x) {#x, (const void *)&(x), sizeof(__typeof__(x)), STUBGEN_KIND(x)},
+#define FAKE_TYPE(x) __typeof__(x)
+#define FAKE_PASS(x) (x)
 #endif
 
 /* Opens a call. Its line is written when the function returns. */
-#define CALL_FROM(caller, function, ...)                                                  \
+#define FAKE_CALL_FROM(caller, function, ...)                                                  \
     const struct stubgen_value stubgen_arguments[] = {__VA_ARGS__{0, 0, 0, STUBGEN_OTHER}}; \
     __attribute__((cleanup(stubgen_leave))) struct stubgen_call stubgen_call = {          \
         stubgen_watching && stubgen_is_program(caller) ? function : 0, stubgen_arguments, {0, 0}, 0, STUBGEN_OTHER, 0}
-#define CALL(function, ...) CALL_FROM(__builtin_return_address(0), function, __VA_ARGS__)
+#define FAKE_CALL(function, ...) FAKE_CALL_FROM(__builtin_return_address(0), function, __VA_ARGS__)
 
 /* Sets a scalar to an expression or, without evaluating that, to the failure that STUBGEN_FAIL asks for. */
-#define RECORD(scalar, ...)                                                                                       \
+#define FAKE_RECORD(scalar, ...)                                                                                       \
     do {                                                                                                          \
         stubgen_call.result_size = sizeof(scalar), stubgen_call.result_kind = STUBGEN_KIND(scalar);               \
         if (!stubgen_call.name || !stubgen_watch_injects(&stubgen_call, &(scalar), sizeof(scalar), stubgen_call.result_kind)) \
@@ -99,9 +111,9 @@ template <class T> struct traits<T &&> : traits<stubgen_call> {};
     } while (0)
 
 #ifdef __cplusplus
-#define RETURN(...) stubgen::plain<decltype(__VA_ARGS__)>::type stubgen_result; RECORD(stubgen_result, __VA_ARGS__); return stubgen_result
+#define FAKE_RETURN(...) stubgen::plain<decltype(__VA_ARGS__)>::type stubgen_result; FAKE_RECORD(stubgen_result, __VA_ARGS__); return stubgen_result
 #else
-#define RETURN(...) __typeof__(__VA_ARGS__) stubgen_result; RECORD(stubgen_result, __VA_ARGS__); return stubgen_result
+#define FAKE_RETURN(...) __typeof__(__VA_ARGS__) stubgen_result; FAKE_RECORD(stubgen_result, __VA_ARGS__); return stubgen_result
 #endif
 
 #endif

@@ -22,7 +22,7 @@ struct rule {
 
 int stubgen_watching;
 static struct rule *rules;
-static int trace = -1;
+static char *trace; /* its absolute path */
 
 __attribute__((noreturn)) static void refuse(const char *variable, const char *what, const char *cause) {
     char line[8000];
@@ -31,20 +31,25 @@ __attribute__((noreturn)) static void refuse(const char *variable, const char *w
     _exit(2);
 }
 
-static void check_name(const char *name) {
+static void check_rule(const char *name, long long code) {
     const struct stubgen_known *known = stubgen_known;
     while (known->name && strcmp(known->name, name))
         known++;
     if (!known->name)
         refuse("STUBGEN_FAIL", name, "the fake has no function of this name");
-    if (!known->can_fail)
+    if (known->result == STUBGEN_ZERO_IS_SUCCESS && !(uint32_t)code)
+        refuse("STUBGEN_FAIL", name, "this code would mean success");
+    if (known->result == STUBGEN_CANNOT_FAIL)
         refuse("STUBGEN_FAIL", name, "it cannot be failed: it is variadic, or returns no number or pointer");
 }
 
 /* Reads NAME[:CALL]=CODE from the start of the text, and returns what follows. A C++ name can hold : and , too. */
 static const char *read_rule(const char *text, struct rule *rule) {
     const char *form = "write NAME=CODE or NAME:CALL=CODE, with commas between several, and count calls from 1";
-    char *equals = strchr(text, '='), *end = equals, *digits = equals;
+    char *equals = strchr(text, '=');
+    while (equals && (equals[1] == '=' || equals[1] == ':')) /* as in operator==:2=1 */
+        equals = strchr(equals + 1, '=');
+    char *end = equals, *digits = equals;
     errno = 0;
     if (equals)
         rule->code = strtoll(equals + 1, &end, strncasecmp(equals + 1, "0x", 2) ? 10 : 16);
@@ -57,18 +62,27 @@ static const char *read_rule(const char *text, struct rule *rule) {
             refuse("STUBGEN_FAIL", text, form);
         equals = digits - 1;
     }
-    check_name(rule->name = strndup(text, (size_t)(equals - text)));
+    check_rule(rule->name = strndup(text, (size_t)(equals - text)), rule->code);
     return end + strspn(end, ", ");
+}
+
+/* Opened for each line, because the program may close, and then reuse, any descriptor. */
+static void append(const char *text, size_t length) {
+    int file = open(trace, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (file < 0 || write(file, text, length) != (ssize_t)length)
+        refuse("STUBGEN_TRACE", trace, strerror(errno));
+    close(file);
 }
 
 __attribute__((constructor(101))) static void start(void) {
     const char *file = getenv("STUBGEN_TRACE"), *failures = getenv("STUBGEN_FAIL");
-    if (file && *file && (trace = open(file, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
-        refuse("STUBGEN_TRACE", file, strerror(errno));
+    char folder[4096];
+    if (file && *file && asprintf(&trace, "%s%s", *file != '/' && getcwd(folder, 4000) ? strcat(folder, "/") : "", file) > 0)
+        append("", 0);
     struct rule **last = &rules;
     for (const char *text = failures; text && *text; last = &(*last)->next)
         text = read_rule(text, *last = calloc(1, sizeof **last));
-    stubgen_watching = trace >= 0 || rules;
+    stubgen_watching = trace || rules;
 }
 
 void stubgen_watch_message(const char *text) { stubgen_fake_set_message(text); }
@@ -128,7 +142,7 @@ void stubgen_watch_write(const struct stubgen_call *call) {
     char *text;
     size_t length;
     int saved = errno;
-    FILE *line = trace < 0 ? NULL : open_memstream(&text, &length);
+    FILE *line = trace ? open_memstream(&text, &length) : NULL;
     if (!line)
         return;
     fputs("{\"function\": ", line);
@@ -146,8 +160,7 @@ void stubgen_watch_write(const struct stubgen_call *call) {
     print_value(line, call->result, call->result_size ? call->result_size : 1, call->result_kind);
     fprintf(line, ", \"thread\": %ld%s}\n", syscall(SYS_gettid), call->injected ? ", \"injected\": true" : "");
     fclose(line);
-    if (write(trace, text, length) != (ssize_t)length)
-        refuse("STUBGEN_TRACE", "cannot write the trace", strerror(errno));
+    append(text, length);
     free(text);
     errno = saved;
 }
