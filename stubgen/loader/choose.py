@@ -70,7 +70,9 @@ def _follow(machine: Machine, verdict: Verdict) -> Plan:
 def _no_toolkit(machine: Machine) -> str:
     name, asked = machine.profile.name, machine.request.get("real")
     if not asked:
-        return f"no {name} toolkit is installed"
+        values = {variable: machine.observer.variable(variable) for variable in machine.facts["variables"]}
+        stale = [f"{key} is {value}" for key, value in values.items() if value and not os.path.isdir(value)]
+        return f"no {name} toolkit is installed" + (f"; {stale[0]}, which is no folder" if stale else "")
     mark = os.path.join(machine.facts["library_folders"][0], machine.core[0])
     lack = f"it has no real {mark}" if os.path.isdir(asked) else "no such folder"
     return f"there is no {name} toolkit in {asked}: {lack}"

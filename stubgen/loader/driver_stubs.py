@@ -20,9 +20,10 @@ def driver_stubs(machine: Machine, toolkit: Install) -> tuple[str, list[str]]:
 
     Each state of the toolkit has its own folder, so that a running program's files are never replaced.
     """
-    headers = machine.glob(toolkit.root, machine.facts["driver_headers"])[:1] if toolkit.root else []
+    matches = (machine.glob(toolkit.root, [pattern]) for pattern in machine.facts["driver_headers"] if toolkit.root)
+    headers = next(filter(None, matches), [])[:1]
     included = [path for header in headers for path in machine.glob(os.path.dirname(header), ["*.h"])]
-    libraries = [path for path in machine.libraries(*toolkit.folders).values() if _is_client(machine, toolkit, path)]
+    libraries = [path for path in _libraries_of(machine, toolkit) if _is_client(machine, toolkit, path)]
     sources = [*libraries, *included, *own_files(), machine.request.get("profile", "")]
     state = ascii([(path, file_signature(path)) for path in sources])
     machine.observer.variable("XDG_CACHE_HOME")
@@ -39,6 +40,16 @@ def driver_stubs(machine: Machine, toolkit: Install) -> tuple[str, list[str]]:
         cause = f"cannot keep the driver stubs here: {error.strerror}; set XDG_CACHE_HOME to a writable folder"
         raise StubgenError(cause, home) from None
     return os.path.join(home, "lib"), left_out
+
+
+def _libraries_of(machine: Machine, toolkit: Install) -> list[str]:
+    """Those on its search path, and the plug-ins below them, which it opens by their paths."""
+    folders = list(toolkit.folders)
+    for folder in folders if toolkit.root else ():
+        below = (os.path.join(folder, name) for name in machine.listing(folder))
+        inner = (path for path in below if os.path.isdir(path) and not os.path.islink(path))
+        folders += [path for path in inner if path not in folders and not machine.profile.is_stub_folder(path)]
+    return [path for folder in folders for path in machine.libraries(folder).values()]
 
 
 def _is_client(machine: Machine, toolkit: Install, path: str) -> bool:

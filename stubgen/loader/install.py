@@ -35,11 +35,12 @@ class Machine(Survey):
         self.library_path = split_path(observer.variable("LD_LIBRARY_PATH"))
         self.places = [self.system_path(place) for place in self.facts["places"]]
         asked = self._asked_toolkit() if "real" in request else None
-        self.toolkits = [toolkit for toolkit in (asked, *self._usual_toolkits()) if toolkit]
-        self.toolkit = asked if "real" in request else next(iter(self.toolkits), None)
-        for root in {toolkit.root for toolkit in self.toolkits} - {""}:
-            self.vendor_folders += self.glob(root, self.facts["vendor_stubs"])
-        self._kinds.clear()  # copies of the vendor's stubs can be told from here on
+        found = [toolkit for toolkit in (asked, *self._usual_toolkits()) if toolkit]
+        for root, folders in dict(found).items():
+            if root:
+                self.learn_stubs(root, folders)
+        self.toolkits = [toolkit for toolkit in found if any(map(self._has_toolkit, toolkit.folders))]
+        self.toolkit = next((toolkit for toolkit in self.toolkits if toolkit == asked or "real" not in request), None)
 
     def system_path(self, path: str) -> str:
         if path.startswith("~"):

@@ -35,7 +35,8 @@ class Survey:
         drivers = [stem for stem in self.profile.stems if self.profile.library(stem).driver]
         needed = {name for stem in self.facts["core"] for name in self.profile.dependencies(stem, drivers)}
         self.core_driver = [f"lib{stem}.so" for stem in sorted(needed)]
-        self.vendor_folders: list[str] = []  # a copy of a file in one of these is a stub too
+        self._vendor_folders: list[str] = []
+        self._real_folders: list[str] = []
         self._kinds: dict[str, str] = {}
 
     def listing(self, folder: str) -> list[str]:
@@ -81,6 +82,12 @@ class Survey:
                     self._kinds[path] = self._examine(path)
         return self._kinds[path]
 
+    def learn_stubs(self, root: str, folders: list[str]) -> None:
+        """From here on, a copy of one of this toolkit's stubs is a stub anywhere."""
+        self._vendor_folders += self.glob(root, self.facts["vendor_stubs"])
+        self._real_folders += folders
+        self._kinds.clear()
+
     def _examine(self, path: str) -> str:
         owned = self.profile.owns(os.path.basename(path))
         with open(path, "rb") as file:
@@ -97,9 +104,15 @@ class Survey:
             return True
         # A toolkit may keep a true copy of a helper library beside its stubs, but it never has the driver.
         name = os.path.basename(path)
-        twins = (os.path.join(folder, name) for folder in self.vendor_folders if self.is_driver(name))
-        others = (twin for twin in twins if self.observer.watch(twin) and os.path.realpath(twin) != real)
-        return any(filecmp.cmp(twin, path, shallow=False) for twin in others)
+        installed = self._namesakes(name, self._real_folders)
+        if not self.is_driver(name) and (not installed or any(_is_same(file, real) for file in installed)):
+            return False
+        return any(twin != real and _is_same(twin, real) for twin in self._namesakes(name, self._vendor_folders))
+
+    def _namesakes(self, name: str, folders: list[str]) -> list[str]:
+        """Watching a folder, and not each name that it lacks, keeps a launch quick."""
+        paths = (os.path.join(folder, name) for folder in filter(self.observer.watch, folders))
+        return [os.path.realpath(path) for path in paths if os.path.exists(path) and self.observer.watch(path)]
 
     def stubs_in(self, folder: str) -> dict[str, str]:
         return {name: path for name, path in self.libraries(folder).items() if self.kind(path) != REAL}
@@ -110,6 +123,10 @@ class Survey:
     def resolve(self, linker: Linker, names: Iterable[str]) -> list[Load]:
         """What a program with no search path of its own would load, if it asked for these libraries."""
         return linker.closure(self.plain_program._replace(needs=tuple(names)))
+
+
+def _is_same(one: str, other: str) -> bool:
+    return one == other or filecmp.cmp(one, other, shallow=False)
 
 
 def _version_order(name: str) -> list[str]:

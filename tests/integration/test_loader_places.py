@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 from miniature import ANSWERS, RUNTIME, search_path
@@ -111,3 +112,26 @@ def test_a_program_whose_stub_was_not_built_is_told_how_to_build_it(mini):
     for _ in ("cold", "warm"):
         said = mini.run("--mode", "stub", command=[app], status=127).stderr
         assert f"no stub of libacl_dvpp.so: add `--for {app}`" in said
+
+
+def test_a_variable_that_names_nothing_is_part_of_the_reason(mini):
+    mini.remove_toolkit()
+    assert "ASCEND_HOME_PATH is /gone" in mini.run(env={"ASCEND_HOME_PATH": "/gone"}).stderr
+
+
+def test_a_copy_of_a_silent_vendor_stub_is_a_stub_and_a_copy_of_a_real_library_is_not(mini):
+    stub = compile_to(
+        mini.devlib / "libascendcl.so", "int aclInit() { return 0; } int aclrtGetDeviceCount() { return 0; }"
+    )
+    copies = write(mini.folder / "copies", {stub.name: stub.read_bytes()})
+    shutil.copy(mini.lib64 / "libgraph.so", mini.devlib)
+    env = search_path(copies, mini.lib64, mini.hal.parent)
+    assert "is the vendor's stub, and wins" in problems(mini, "app", env=env)[0]["problem"]
+    assert is_real(mini.run(env=env))
+
+
+def test_the_stub_driver_covers_the_toolkits_plug_ins(mini):
+    source = "int halForPlugIns(void); int call(void) { return halForPlugIns(); }"
+    plug_in = compile_to(mini.lib64 / "plugin/new/libengine.so", source, "-Wl,--no-as-needed", mini.hal)
+    script = f"import ctypes; print(ctypes.CDLL({str(plug_in)!r}).call())"
+    assert mini.run("--mode", "stub-driver", command=[sys.executable, "-c", script]).stdout == "1\n"
