@@ -5,7 +5,14 @@ from __future__ import annotations
 import argparse
 import sys
 
-from stubgen.cli.options import INPUT_HELP, add_reading_options, make_parser, print_remarks, reading_options
+from stubgen.cli.options import (
+    INPUT_HELP,
+    add_reading_options,
+    make_parser,
+    print_remarks,
+    reading_options,
+    unwind_on_termination,
+)
 
 _MOST_LINES = 12  # of one list, on a terminal
 _LONGEST_NOTICE = 400
@@ -38,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
+    unwind_on_termination()
     from stubgen.compare.text import printable, report_lines
     from stubgen.jobs.check import check
 

@@ -4,7 +4,14 @@ from __future__ import annotations
 
 import sys
 
-from stubgen.cli.options import INPUT_HELP, add_reading_options, make_parser, print_remarks, reading_options
+from stubgen.cli.options import (
+    INPUT_HELP,
+    add_reading_options,
+    make_parser,
+    print_remarks,
+    reading_options,
+    unwind_on_termination,
+)
 
 
 def main(argv: list[str]) -> int:
@@ -18,6 +25,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("-o", "--output", default="-", metavar="FILE.json", help="(default: standard output)")
     add_reading_options(parser, "repeatable (default: the libraries' own; for headers, this machine's)")
     arguments = parser.parse_intermixed_args(argv)
+    unwind_on_termination()
     from stubgen.jobs.dump import dump
 
     output = None if arguments.output in ("-", "/dev/stdout") else arguments.output

@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from stubgen.errors import StubgenError
@@ -15,7 +16,7 @@ from stubgen.read.binaries import for_arch, read_binaries
 from stubgen.read.declared import with_types, with_units
 from stubgen.read.names import some
 from stubgen.read.options import ReadOptions, Remarks
-from stubgen.read.walk import Found
+from stubgen.read.walk import Found, Walk, subfolders
 from stubgen.toolchain import Toolchain
 
 _OLD_STRING = re.compile(r"^_Z\w*[KPRE]Ss", re.MULTILINE)
@@ -77,6 +78,16 @@ class Given:
             raise StubgenError(cause, self.paths[0] if len(self.paths) == 1 else "")
         libraries = read_libraries(tree, options, self.remarks)
         return Inputs(with_known_needs(libraries, options.profile), tree.files(), tree.generation)
+
+    def carried_headers(self) -> dict[str, bytes]:
+        """An output folder's manifest has the types of its headers, so these are only copied."""
+        files: dict[str, bytes] = {}
+        for folder in (path for output in reversed(self.found.outputs) for path in subfolders(output, ["include"])):
+            walk = Walk()
+            paths = list(walk.files(folder))
+            self.remarks.watched.update(paths, walk.visited.values())
+            files |= {os.path.relpath(path, folder): Path(path).read_bytes() for path in paths}
+        return files
 
     def combine(self, real: list[Library], declared: list[Library], options: ReadOptions) -> list[Library]:
         """The libraries decide which symbols exist and where. The headers add types."""

@@ -38,7 +38,7 @@ def read_inputs(paths: Sequence[str], options: ReadOptions, remarks: Remarks, cl
     libraries = [needing_only(library, names.__contains__) for library in libraries]
     if real or clients:
         libraries = _with_fallback_types(stubbable(libraries, remarks), options, remarks)
-    return inputs._replace(libraries=libraries)
+    return inputs._replace(libraries=libraries, include=given.carried_headers() | inputs.include)
 
 
 def _without_standard_copies(library: Library, profile: Profile, remarks: Remarks) -> Library:

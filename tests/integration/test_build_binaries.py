@@ -217,3 +217,10 @@ def test_a_changed_library_is_built_again(tmp_path):
         run("sleep", "0.05")
         build(real.parent, tmp_path / "out")
         assert exports(tmp_path / "out" / "lib64" / "libx.so") == {name}
+
+
+def test_an_output_folder_brings_its_headers(sdk, tmp_path):
+    build(sdk, tmp_path / "out")
+    source = "#include <acl/acl.h>\nint main(void) { return aclInit(0) != ACL_ERROR_COMPILING_STUB_MODE; }"
+    app = compile_to(tmp_path / "app", source, f"-I{tmp_path}/out/include", f"-L{tmp_path}/out/lib64", "-lascendcl")
+    execute(app, tmp_path / "out" / "lib64")

@@ -34,3 +34,4 @@ def test_an_install_below_some_other_devlib_is_no_stub_folder():
     profile = load_profile()
     assert profile.is_stub_folder("/opt/cann/x86_64-linux/devlib/linux/x86_64")
     assert not profile.is_stub_folder("/home/me/devlib/Ascend/cann/lib64")
+    assert not profile.is_stub_folder("/home/me/devlib/lib")
