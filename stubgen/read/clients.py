@@ -72,7 +72,7 @@ def _is_binary(path: str) -> bool:
 def _candidates(client: Client, options: ReadOptions, remarks: Remarks) -> Iterator[tuple[str, bool]]:
     """Each binary, and whether it is in a toolkit or an output folder, whose stubs are there by right."""
     unpacked = client.root != client.path
-    walk = Walk()
+    walk = Walk(skip_loops=True)
     queue = [(client.root, False)]
     for folder, in_sdk in queue:
         in_sdk = in_sdk or (not unpacked and bool(is_output(folder) or known_tree(folder, options.profile)))

@@ -58,8 +58,9 @@ def subfolders(folder: str, patterns: Sequence[str]) -> list[str]:
 class Walk:
     """Lists folders once each, following links. `visited` holds the folders whose listing mattered."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, skip_loops: bool = False) -> None:
         self.visited: dict[str, str] = {}
+        self._skip_loops = skip_loops
 
     def entries(self, folder: str) -> tuple[list[str], list[str]]:
         """The files and the folders in a folder; nothing if it has been listed before."""
@@ -75,10 +76,10 @@ class Walk:
                         continue
                     if not entry.is_dir():
                         files.append(entry.path)
-                    elif entry.is_symlink() and is_within(real, os.path.realpath(entry.path)):
-                        raise OSError(errno.ELOOP, "", entry.path)
-                    else:
+                    elif not (entry.is_symlink() and is_within(real, os.path.realpath(entry.path))):
                         folders.append(entry.path)
+                    elif not self._skip_loops:
+                        raise OSError(errno.ELOOP, "", entry.path)
         except OSError as error:
             if error.errno == errno.ELOOP:
                 raise StubgenError("a link loop: this link leads back to itself", error.filename) from None

@@ -1,7 +1,7 @@
 """A header or a template rule that cannot be used gives its place, the cause and exit 2."""
 
 import pytest
-from support import exports, stubgen, write
+from support import compile_to, exports, stubgen, write
 
 DOUBLING = "typedef int t0;\n" + "".join(f"typedef void (*t{n + 1})(t{n}, t{n});\n" for n in range(40))
 
@@ -40,6 +40,17 @@ def test_keep_going_lists_every_header_that_it_left_out(tmp_path):
     done = stubgen("build", headers, "--library", "x", "--keep-going", "-o", tmp_path / "out", status=1)
     assert f"{headers}/bad.h:1: error: " in done.stderr and f"{headers}/user.h: error: left out" in done.stderr
     assert exports(tmp_path / "out/lib64/libx.so") == {"_ZN1n1hEv"}
+
+
+def test_a_link_loop_among_clients_is_passed_over(tmp_path, sdk):
+    compile_to(
+        tmp_path / "bin/client",
+        "int aclFinalize(void); int main(void) { return aclFinalize(); }",
+        f"-L{sdk}/lib64",
+        "-lascendcl",
+    )
+    (tmp_path / "bin/again").symlink_to(".")
+    stubgen("check", "--for", tmp_path / "bin", sdk)
 
 
 def test_an_empty_folder_and_a_link_loop(tmp_path):
