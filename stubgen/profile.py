@@ -30,6 +30,7 @@ _SHAPE = {
     "stub_folders": [str],
     "lookups": [str],
     "stand_ins": [str],
+    "if_missing": {str: str},
     "generation": [{"name!": str, "headers": [str], "macros": {str: int}}],
     "rule": [
         {
@@ -240,7 +241,8 @@ def _check_names(profile: Profile, path: str) -> None:
     for name in (profile.name, *profile.stems, *(s for rule in data["template"] for s in rule.get("libraries", ()))):
         if not is_file_name(name):
             raise StubgenError(f"{name!r} is not usable as a name: use letters, digits and _.+-", path)
-    for define in (*data["defines"], *(define for rule in profile.rules for define in rule.defines)):
+    of_rules = (define for rule in profile.rules for define in rule.defines)
+    for define in (*data["defines"], *data["if_missing"].values(), *of_rules):
         check_define(define, path)
     for variable in (*layout["variables"], layout["abi_variable"], *install["variables"], *install["part_variables"]):
         if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):

@@ -116,6 +116,35 @@ def test_a_header_of_the_sdk_keeps_its_macros_under_library(read):
     assert set(symbols(inputs)) == {"f"} and inputs.libraries[0].defines == ("ENABLE_DVPP_INTERFACE",)
 
 
+def test_source_trees_are_read_without_what_only_a_toolkit_has(read):
+    header = """#include "securec.h"
+        #ifndef NO_OPERATOR_IMPL
+        #include "graph/operator_reg.h"
+        #endif
+        namespace ops { errno_t f(); }"""
+    inputs, remarks = read({"register/op_def.h": header}, library=None)
+    assert set(symbols(inputs)) == {"_ZN3ops1fEv"} and "NO_OPERATOR_IMPL" in inputs.libraries[0].defines
+    assert "securec.h is not among the inputs" in remarks.notices[0]
+
+
 def test_a_template_without_instances_gets_a_notice(read):
     _, remarks = read({"a.h": "int f();\ntemplate <class T> T make();"})
     assert "a.h:2: the template make is only declared" in remarks.notices[0]
+
+
+def test_an_include_folder_answers_computed_includes_and_lends_its_templates(read, tmp_path):
+    files = {
+        "in/a.h": "#define BOX_H <deep/box.h>\n#include BOX_H\nextern template struct Box<int>;",
+        "other/deep/box.h": "template <class T> struct Box { T get(); };\nint not_stubbed();",
+    }
+    inputs, _ = read(files, "in", include_dirs=[tmp_path / "other"])
+    assert set(symbols(inputs)) == {"_ZN3BoxIiE3getEv"} and "deep/box.h" in inputs.include
+
+
+@pytest.mark.parametrize(
+    ("options", "abi"), [({}, 0), ({"cxx_abi": 1}, 1), ({"defines": "_GLIBCXX_USE_CXX11_ABI=1"}, 1)]
+)
+def test_the_toolkit_has_the_old_abi_unless_told_otherwise(read, options, abi):
+    inputs, _ = read({"graph/a.h": "#include <string>\nvoid f(std::string);"}, library=None, **options)
+    (name,) = symbols(inputs)
+    assert ("cxx11" in name) == abi and inputs.libraries[0].defines == (f"_GLIBCXX_USE_CXX11_ABI={abi}",)

@@ -61,7 +61,7 @@ def _needed_defines(headers: frozenset[Header], profile: Profile) -> Iterator[st
 
 def _dispensing_defines(headers: frozenset[Header], tree: Tree, profile: Profile) -> Iterator[str]:
     """Macros with which the headers do without an include that is not there."""
-    for name, define in profile.data.get("if_missing", {}).items():
+    for name, define in profile.data["if_missing"].items():
         askers = (header for header in headers if macro_name(define) in header.directives.gates)
         if name not in tree.places and any(name in dict(header.directives.includes) for header in askers):
             yield define
