@@ -53,6 +53,15 @@ NAMES = {
         {"a.h": "namespace n { void f(std::map<int, int> *); }"},
         "_ZN1n1fEPSt3mapIiiSt4lessIiESaISt4pairIKiiEEE",
     ),
+    "a forgotten enum": ({"a.h": "struct S { enum kind k; }; int f(void);", "b.h": "enum kind { ONE };"}, "f"),
+    "an umbrella that must come first": (
+        {
+            "all.h": '#include <poll.h>\n#include "base.h"',
+            "base.h": "#pragma once\ntypedef struct { struct pollfd waits; } base_t;",
+            "a_plugin.h": "int f(base_t *);",
+        },
+        "f",
+    ),
     "libc's own, declared again": ({"a.h": "int strcasecmp(const char *, const char *);\nint f(void);"}, "f"),
     "libc's name, for something else": ({"a.h": "int connect(int);"}, "connect"),
     "GBK that ends in a backslash": ({"a.h": b"// \xd5\x5c\r\nint f(void);\r\n"}, "f"),

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from stubgen.model import Definition
 from stubgen.read.headers.frontend import Rejected, Request, View
-from stubgen.read.headers.remedies import remedies
+from stubgen.read.headers.remedies import remedies, umbrella
 from stubgen.read.headers.source import Header, Owner
 from stubgen.read.headers.tree import Tree
 
@@ -82,7 +82,15 @@ class Batches:
         outcome = self._attempt(request)
         if isinstance(outcome, Findings) or str(outcome) in self._hopeless:
             return outcome
-        error = furthest = outcome
+        mended = self._add_includes(request, outcome)
+        if isinstance(mended, Rejected) and (main := umbrella(outcome, request, self._tree)):
+            after_main = self._attempt(request._replace(context=(main.name,)))
+            if isinstance(after_main, Findings):
+                return after_main
+        return mended
+
+    def _add_includes(self, request: Request, error: Rejected) -> Findings | Rejected:
+        furthest = error
         own = frozenset().union(*(top.closure for top in request.tops))
         tried: set[tuple[str, ...]] = set()
         while len(tried) < _MOST_REMEDIES:

@@ -12,7 +12,7 @@ from stubgen.read.headers.tree import Tree
 
 _UNKNOWN_NAME = re.compile(
     r"not name a|not (been )?declared|unknown type|undeclared|no (type|template|member) named|not a member|"
-    r"incomplete|undefined template|expected|declared void|implicit|defaults to"
+    r"incomplete|undefined template|expected|declared void|implicit|defaults to|without previous declaration"
 )
 C_LIBRARY = (
     *("limits.h", "pthread.h", "setjmp.h", "signal.h", "stdio.h", "stdlib.h", "string.h", "sys/socket.h"),
@@ -36,13 +36,26 @@ def remedies(error: Rejected, request: Request, tree: Tree) -> Iterator[tuple[st
         yield from ((header.name,) for header in tree.inputs if error.header in header.includes)
 
 
+def umbrella(error: Rejected, request: Request, tree: Tree) -> Header | None:
+    """The widest header that brings an unknown name. An SDK may expect its clients to include that one first."""
+    if len(request.tops) > 1 or not _UNKNOWN_NAME.search(error.cause):
+        return None
+    providers = {_provider(name, list(tree.inputs), types=True) for name in _quoted(error)}
+    bringing = (header for header in tree.inputs if header not in request.tops and providers & header.closure)
+    return max(bringing, key=lambda header: len(header.closure), default=None)
+
+
+def _quoted(error: Rejected) -> list[str]:
+    return [name for text in re.findall(r"'([^']*)'", error.cause) for name in WORD.findall(text)]
+
+
 def _line(error: Rejected) -> str:
     return "".join(error.header.text.split("\n")[max(error.line - 1, 0) : error.line])
 
 
 def _providers(error: Rejected, request: Request, tree: Tree) -> Iterator[tuple[str, ...]]:
     line = _line(error)[:1000]
-    quoted = [name for text in re.findall(r"'([^']*)'", error.cause) for name in WORD.findall(text)]
+    quoted = _quoted(error)
     if request.language == "c++" and ("std" in quoted or "std::" in line):
         yield _CXX_LIBRARY
     strangers = [header for header in tree.inputs if header not in error.header.closure]
