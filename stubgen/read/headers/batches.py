@@ -40,8 +40,11 @@ Reader = Callable[[Request, Owner], Findings]
 
 
 class Batches:
-    def __init__(self, headers: Iterable[Header], blank: Request, reader: Reader, tree: Tree) -> None:
-        """`blank` has the language and the macros of each unit."""
+    def __init__(
+        self, headers: Iterable[Header], blank: Request, reader: Reader, tree: Tree, mended_by: Iterable[str] = ()
+    ) -> None:
+        """`blank` has the language and the macros of each unit. `mended_by` is what an earlier pass had to include."""
+        self._mended_by = tuple(mended_by)
         self._pending = {header.digest: header for header in headers}
         self._blank = blank
         self._reader = reader
@@ -83,10 +86,10 @@ class Batches:
         if isinstance(outcome, Findings) or str(outcome) in self._hopeless:
             return outcome
         mended = self._add_includes(request, outcome)
-        if isinstance(mended, Rejected) and (main := umbrella(outcome, request, self._tree)):
-            after_main = self._attempt(request._replace(context=(main.name,)))
-            if isinstance(after_main, Findings):
-                return after_main
+        if isinstance(mended, Rejected) and len(request.tops) == 1:
+            for context in filter(None, (self._mended_by, umbrella(outcome, request, self._tree))):
+                if isinstance(afresh := self._attempt(request._replace(context=context)), Findings):
+                    return afresh
         return mended
 
     def _add_includes(self, request: Request, error: Rejected) -> Findings | Rejected:

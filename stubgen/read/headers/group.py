@@ -43,6 +43,7 @@ class Group:
         self._defined: set[str] = set()
         self._as_c: dict[Header, Rejected | None] = {}  # those that were tried as C, with what was wrong
         self._c_functions: dict[str, Definition] = {}
+        self._forgotten: list[str] = []  # includes that made headers compile, and may do so in C too
 
     def read(self, headers: Iterable[Header]) -> Reading:
         # Of several copies of a header, the one nearest the top is read.
@@ -70,7 +71,8 @@ class Group:
     ) -> Iterator[Findings | Failed]:
         """A later pass starts from an earlier one's units, because a header may need the one that includes it."""
         ordered = [header for header in self._headers if header in headers]
-        batches = Batches(ordered, Request(language, self._defines, (), ()), reader, self._frontend.tree)
+        blank = Request(language, self._defines, (), ())
+        batches = Batches(ordered, blank, reader, self._frontend.tree, self._forgotten)
         for outcome in batches.read(first):
             if isinstance(outcome, Findings):
                 self._keep(outcome)
@@ -141,6 +143,7 @@ class Group:
 
     def _keep(self, found: Findings) -> None:
         view, reading = found.view, self._reading
+        self._forgotten += (name for name in view.request.context if name.endswith(".h"))
         reading.notices.extend(found.notices)
         reading.headers.update((header.name, header.digest) for header in view.entered)
         reading.system_files.update(view.system_files)

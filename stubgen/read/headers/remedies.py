@@ -36,13 +36,14 @@ def remedies(error: Rejected, request: Request, tree: Tree) -> Iterator[tuple[st
         yield from ((header.name,) for header in tree.inputs if error.header in header.includes)
 
 
-def umbrella(error: Rejected, request: Request, tree: Tree) -> Header | None:
+def umbrella(error: Rejected, request: Request, tree: Tree) -> tuple[str, ...]:
     """The widest header that brings an unknown name. An SDK may expect its clients to include that one first."""
-    if len(request.tops) > 1 or not _UNKNOWN_NAME.search(error.cause):
-        return None
+    if not _UNKNOWN_NAME.search(error.cause):
+        return ()
     providers = {_provider(name, list(tree.inputs), types=True) for name in _quoted(error)}
     bringing = (header for header in tree.inputs if header not in request.tops and providers & header.closure)
-    return max(bringing, key=lambda header: len(header.closure), default=None)
+    widest = max(bringing, key=lambda header: len(header.closure), default=None)
+    return (widest.name,) if widest else ()
 
 
 def _quoted(error: Rejected) -> list[str]:
