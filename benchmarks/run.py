@@ -22,6 +22,7 @@ C_FAMILIES = [
     "hccl",
     "experiment/runtime",
     "experiment/ascend_hal",
+    "securec.h",
 ]
 
 
@@ -131,6 +132,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ |= {"XDG_CACHE_HOME": f"{folder}/cache", "STUBGEN_SYSROOT": folder}
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         table = Table(arguments.runs, arguments.only)
         time_headers(table, "bundled", [HEADERS])
         time_one_change(table)
