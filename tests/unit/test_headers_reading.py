@@ -53,6 +53,11 @@ NAMES = {
         {"a.h": "namespace n { void f(std::map<int, int> *); }"},
         "_ZN1n1fEPSt3mapIiiSt4lessIiESaISt4pairIKiiEEE",
     ),
+    "a forgotten enumerator": ({"a.h": "struct S { int a[N]; }; int f(void);", "b.h": "enum { ZERO, N };"}, "f"),
+    "a stranger's macro": ({"a.h": "#define f g\nint g(void);", "b.h": "int f(void);"}, "f g"),
+    "one with arguments": ({"a.h": "#define f(x) g(x)\nint g(int);", "b.h": "int f(int);"}, "f g"),
+    "a header's own macro": ({"a.h": "#define f g", "b.h": '#include "a.h"\nint f(void);'}, "g"),
+    "half precision": ({"a.hpp": "_Float16 f(_Float16 *);"}, "_Z1fPDF16_"),
     "a forgotten enum": ({"a.h": "struct S { enum kind k; }; int f(void);", "b.h": "enum kind { ONE };"}, "f"),
     "an umbrella that must come first": (
         {
@@ -72,6 +77,11 @@ NAMES = {
 @pytest.mark.parametrize(("files", "names"), NAMES.values(), ids=NAMES)
 def test_names(read, files, names):
     assert set(symbols(read(files)[0])) == set(names.split())
+
+
+def test_a_pragma_makes_a_symbol_weak(read):
+    found = symbols(read({"a.h": "int f(void), g(void);\n#pragma weak f"})[0])
+    assert found["f"].weak and not found["g"].weak
 
 
 @pytest.mark.parametrize("wrapper", ["{}", "namespace n {{ void force_libclang(); }}\n{}"])

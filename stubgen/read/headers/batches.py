@@ -152,14 +152,18 @@ def _outermost(headers: Sequence[Header]) -> list[Header]:
 
 
 def _seen_whole(view: View) -> Iterator[Header]:
-    """The headers entered, but for those that a stranger's macro, such as a shared guard, may have hidden."""
+    """The headers entered, but for those that a stranger's macro, such as a shared guard, may have changed."""
     spoke = {chunk.header for chunk in view.chunks}
     tops = set(view.request.tops)
     definers: dict[str, Header] = {}
+    aliases: set[str] = set()
     for header in view.entered:
-        strangers = {definers[macro] for macro in header.directives.gates if macro in definers} - header.closure
+        felt = header.directives.gates | (aliases and aliases & header.called_names)
+        strangers = {definers[macro] for macro in felt if macro in definers} - header.closure
         hidden = any(stranger.digest != header.digest for stranger in strangers)
         if not hidden or (header in spoke and header not in tops):
             yield header
         for macro in header.directives.defines:
             definers.setdefault(macro, header)
+        if header.name not in view.request.context:
+            aliases.update(header.directives.aliases)

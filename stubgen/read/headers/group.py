@@ -22,6 +22,8 @@ from stubgen.read.headers.libc import redeclared
 from stubgen.read.headers.results import Policy
 from stubgen.read.headers.source import WORD, Header, Owner
 
+_WEAK_PRAGMA = re.compile(r"^#pragma weak (\w+)$", re.MULTILINE)
+
 
 class Reading(NamedTuple):
     units: list[Unit]
@@ -161,8 +163,15 @@ def _unit(view: View, definitions: Sequence[Definition]) -> Unit:
     # The definitions are made of preprocessed text, which a macro must not rewrite a second time.
     words = set(WORD.findall(" ".join(item.head for item in definitions)))
     undefine = tuple(sorted({macro for header in view.entered for macro in header.directives.defines} & words))
+    if weak := {name for chunk in view.chunks if "#pragma" in chunk.text for name in _WEAK_PRAGMA.findall(chunk.text)}:
+        definitions = [_weakened(item, weak) for item in definitions]
     request = view.request
     return Unit("", request.language, request.preamble, tuple(definitions), view.digest, view.needs_libstdcxx, undefine)
+
+
+def _weakened(definition: Definition, names: set[str]) -> Definition:
+    symbols = (symbol._replace(weak=True) if symbol.name in names else symbol for symbol in definition.symbols)
+    return definition._replace(symbols=tuple(symbols))
 
 
 def _shows_cxx_more(header: Header) -> bool:

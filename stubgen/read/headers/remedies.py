@@ -71,7 +71,7 @@ def _provider(name: str, headers: list[Header], *, types: bool) -> Header | None
     word = re.escape(name)
     defines = re.compile(
         rf"\btypedef\b[^;{{}}]*\b{word}\s*[;)\[(,]|\}}[^;{{}}()]*\b{word}\s*[;,]|\b{word}\s*=[^=]|"
-        rf"\bnamespace\s+{word}\b|\b(struct|class|union|enum)\s+(\w+\s+)?{word}\s*[{{:]"
+        rf"\bnamespace\s+{word}\b|\b(struct|class|union|enum)\s+(\w+\s+)?{word}\s*[{{:]|\benum\b[^;}}]*[{{,]\s*{word}\s*[,}}]"
     )
     mentioning = [header for header in headers if name.encode() in header.content]
     return next((h for h in mentioning if name in h.directives.defines or (types and defines.search(h.code))), None)

@@ -16,6 +16,8 @@ _INCLUDED = re.compile(r'\s*(?:"([^"]+)"|<([^>]+)>)')
 _NO_CODE = re.compile(r'(extern\s*"C"\s*\{?|\};?)?')
 _LANGUAGE_MACROS = frozenset({"__cplusplus", "__STDC_VERSION__"})
 _ONLY_CXX = re.compile(r"(ifdef|if\s+defined)[\s(]+__cplusplus[\s)]*")
+_ALIAS = re.compile(r"[A-Za-z]\w*|\([^()]*\)\s*[A-Za-z]\w*\s*\(.*\)")
+_CALLED = re.compile(r"\b(\w+)\s*\(")
 WORD = re.compile(r"[A-Za-z_$][\w$]*")
 
 # The second byte of some GBK characters is a backslash. At the end of a // comment it would hide the next line.
@@ -27,6 +29,11 @@ class Directives(NamedTuple):
     defines: dict[str, str]
     gates: frozenset[str]  # the macros that decide whether some of its code is seen
     differs_in_c: bool  # C may see code that C++ does not
+
+    @property
+    def aliases(self) -> list[str]:
+        """Its macros that could give a function another name."""
+        return [name for name, value in self.defines.items() if _ALIAS.fullmatch(value)]
 
     @property
     def spelled_names(self) -> list[tuple[str, bool]]:
@@ -58,6 +65,11 @@ class Header:
     @cached_property
     def directives(self) -> Directives:
         return _scan(self.code)
+
+    @cached_property
+    def called_names(self) -> frozenset[str]:
+        """Those that stand before a bracket, and that it does not define as macros itself."""
+        return frozenset(_CALLED.findall(self.code)).difference(self.directives.defines)
 
     @property
     def is_blank(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import os
 import re
@@ -21,6 +22,11 @@ _HIDDEN = 1  # CXVisibility_Hidden
 _INTRINSICS = re.compile(r"/gcc/.*intrin\.h$")
 _COMPILER_MACRO = re.compile(r"\b__(clang|clang_major|clang_minor|GNUC|GNUC_MINOR)__\b")
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:el)?if(?:.*\\\n)*.*", re.MULTILINE)
+
+# The bindings raise an error on kinds of type that are newer than they are, such as _Float16.
+for _number in range(256):
+    with contextlib.suppress(ValueError):
+        cindex.TypeKind(_number)
 
 
 class _String(ctypes.Structure):
