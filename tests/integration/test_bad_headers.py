@@ -11,6 +11,7 @@ CASES = {
     "unknown type": ("\nint f(thing_t);\n", "bad.h:2", "thing_t"),
     "unknown type in C++": ("namespace n {\nint f(Thing);\n}\n", "bad.h:2", "Thing"),
     "late error in C": ("int f(int class);\n\nint g(;\n", "bad.h:3", "expected"),
+    "after a line directive": ('#line 70 "bad.y"\nint g(;\n', "bad.h:2", "expected"),
     "missing include": ('\n#include "gone.h"\n', "bad.h:2", "gone.h: no such file (give its folder with -I"),
     "open brace": ('extern "C" {\nint f(void);\n', "bad.h:2", "expected '}'"),
     "open comment": ("/* int f(void);\n", "bad.h:1", "unterminated comment"),

@@ -57,6 +57,37 @@ NAMES = {
     "a stranger's macro": ({"a.h": "#define f g\nint g(void);", "b.h": "int f(void);"}, "f g"),
     "one with arguments": ({"a.h": "#define f(x) g(x)\nint g(int);", "b.h": "int f(int);"}, "f g"),
     "a header's own macro": ({"a.h": "#define f g", "b.h": '#include "a.h"\nint f(void);'}, "g"),
+    "lines from other files": ({"a.h": '#line 9 "a.y"\nint f(void);\n# 1 "b.y" 1 3\nint g(void);'}, "f g"),
+    "data of an unknown class": ({"a.h": "extern union U u; enum { A } f(void);"}, "u f"),
+    "a variable's specialisation": (
+        {"a.h": "template <class T> extern const T k; template <> extern const long k<long>;"},
+        "_Z1kIlE",
+    ),
+    "a part that two clashing headers include": (
+        {
+            "a.h": 'typedef int T;\n#define NAME f\n#include "part.h"',
+            "b.h": 'typedef long T;\n#define NAME g\n#include "part.h"',
+            "part.h": "int NAME(T);",
+        },
+        "f g",
+    ),
+    "one for a class": ({"a.hpp": "#define S T", "b.hpp": "struct S; int f(S *);"}, "_Z1fP1S _Z1fP1T"),
+    "a stranger's #undef": (
+        {
+            "a.h": '#include "config.h"\n#undef HAVE',
+            "b.h": '#include "config.h"\n#ifdef HAVE\nint f(void);\n#endif',
+            "config.h": "#pragma once\n#define HAVE",
+        },
+        "f",
+    ),
+    "a header that asks another for more": (
+        {
+            "a.h": '#include "core.h"',
+            "b.h": '#define MORE\n#include "core.h"',
+            "core.h": "#pragma once\nint f(void);\n#ifdef MORE\nint g(void);\n#endif",
+        },
+        "f g",
+    ),
     "half precision": ({"a.hpp": "_Float16 f(_Float16 *);"}, "_Z1fPDF16_"),
     "a forgotten enum": ({"a.h": "struct S { enum kind k; }; int f(void);", "b.h": "enum kind { ONE };"}, "f"),
     "an umbrella that must come first": (

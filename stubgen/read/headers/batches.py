@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from stubgen.model import Definition
 from stubgen.read.headers.frontend import Rejected, Request, View
+from stubgen.read.headers.neighbours import seen_whole
 from stubgen.read.headers.remedies import remedies, umbrella
 from stubgen.read.headers.source import Header, Owner
 from stubgen.read.headers.tree import Tree
@@ -46,6 +47,7 @@ class Batches:
         """`blank` has the language and the macros of each unit. `mended_by` is what an earlier pass had to include."""
         self._mended_by = tuple(mended_by)
         self._pending = {header.digest: header for header in headers}
+        self._unguarded = {digest: header for digest, header in self._pending.items() if not header.is_guarded}
         self._blank = blank
         self._reader = reader
         self._tree = tree
@@ -62,8 +64,8 @@ class Batches:
                 yield from self._settle(self._blank._replace(tops=tuple(tops[start : start + _MOST_TOPS])))
 
     def _owner(self, header: Header | None) -> Header | None:
-        """A copy of a header is read as the original."""
-        return self._pending.get(header.digest) if header else None
+        """A copy of a header is read as the original. One with no guard may say something new to each includer."""
+        return (self._pending.get(header.digest) or self._unguarded.get(header.digest)) if header else None
 
     def _settle(self, request: Request, culprits: int = 0) -> Iterator[Findings | Failed]:
         tops = request.tops
@@ -126,7 +128,7 @@ class Batches:
         skipped = {header for header in reached if header and header.digest not in entered}
         self._conditional |= skipped
         unwanted = (header for header in skipped if header in self._tree.brought)
-        for header in (view.request.tops[0], *_seen_whole(view), *unwanted):
+        for header in (view.request.tops[0], *seen_whole(view), *unwanted):
             self._pending.pop(header.digest, None)
 
 
@@ -149,21 +151,3 @@ def _outermost(headers: Sequence[Header]) -> list[Header]:
             tops.append(header)
             reached.update(inner.digest for inner in header.closure)
     return tops
-
-
-def _seen_whole(view: View) -> Iterator[Header]:
-    """The headers entered, but for those that a stranger's macro, such as a shared guard, may have changed."""
-    spoke = {chunk.header for chunk in view.chunks}
-    tops = set(view.request.tops)
-    definers: dict[str, Header] = {}
-    aliases: set[str] = set()
-    for header in view.entered:
-        felt = header.directives.gates | (aliases and aliases & header.called_names)
-        strangers = {definers[macro] for macro in felt if macro in definers} - header.closure
-        hidden = any(stranger.digest != header.digest for stranger in strangers)
-        if not hidden or (header in spoke and header not in tops):
-            yield header
-        for macro in header.directives.defines:
-            definers.setdefault(macro, header)
-        if header.name not in view.request.context:
-            aliases.update(header.directives.aliases)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
 import re
 from collections.abc import Callable
@@ -17,22 +18,25 @@ _NO_CODE = re.compile(r'(extern\s*"C"\s*\{?|\};?)?')
 _LANGUAGE_MACROS = frozenset({"__cplusplus", "__STDC_VERSION__"})
 _ONLY_CXX = re.compile(r"(ifdef|if\s+defined)[\s(]+__cplusplus[\s)]*")
 _ALIAS = re.compile(r"[A-Za-z]\w*|\([^()]*\)\s*[A-Za-z]\w*\s*\(.*\)")
-_CALLED = re.compile(r"\b(\w+)\s*\(")
 WORD = re.compile(r"[A-Za-z_$][\w$]*")
 
 # The second byte of some GBK characters is a backslash. At the end of a // comment it would hide the next line.
 _GBK_ENDS_IN_BACKSLASH = re.compile(rb"//(?:[\0-\t\v\f\x0e-\x7f]|[\x81-\xfe][\x40-\xfe])*[\x81-\xfe]\\(?=[ \t]*\r?\n)")
 
+# Generated headers say which file a line came from. The compiler would then not say which header declares what.
+_OTHER_FILE = re.compile(rb'\n[ \t]*#[ \t]*(?:line[ \t]+\w+|\d+)[ \t]+"[^"\n]*"[ \t\d]*')
+
 
 class Directives(NamedTuple):
     includes: tuple[tuple[str, bool], ...]  # each name, and whether it is in quotes
     defines: dict[str, str]
+    undefines: set[str]  # of others' macros
     gates: frozenset[str]  # the macros that decide whether some of its code is seen
     differs_in_c: bool  # C may see code that C++ does not
 
     @property
     def aliases(self) -> list[str]:
-        """Its macros that could give a function another name."""
+        """Its macros that could give something another name."""
         return [name for name, value in self.defines.items() if _ALIAS.fullmatch(value)]
 
     @property
@@ -48,6 +52,9 @@ class Header:
         self.content = read_source(path, limit_mb=64)
         if not self.content.isascii() and re.search(rb"\\[ \t]*\r?\n", self.content):
             self.content = _GBK_ENDS_IN_BACKSLASH.sub(rb"\g<0>.", self.content)
+        without, found = _OTHER_FILE.subn(b"\n", b"\n" + self.content.removeprefix(codecs.BOM_UTF8))
+        if found:
+            self.content = without[1:]
         self.digest = hashlib.sha256(self.content).digest()
         self.name = ""  # its path under the gathered include folder
         self.includes: list[Header] = []
@@ -67,14 +74,18 @@ class Header:
         return _scan(self.code)
 
     @cached_property
-    def called_names(self) -> frozenset[str]:
-        """Those that stand before a bracket, and that it does not define as macros itself."""
-        return frozenset(_CALLED.findall(self.code)).difference(self.directives.defines)
+    def words(self) -> frozenset[str]:
+        """But for its own macros."""
+        return frozenset(WORD.findall(self.code)).difference(self.directives.defines)
 
     @property
     def is_blank(self) -> bool:
         """It holds nothing but whole comments, as a placeholder does."""
         return not self.code.strip() and self.content.rfind(b"/*") <= self.content.rfind(b"*/")
+
+    @property
+    def is_guarded(self) -> bool:
+        return not self.directives.gates.isdisjoint(self.directives.defines) or "pragma once" in self.code
 
     @property
     def may_be_c(self) -> bool:
@@ -98,6 +109,7 @@ Owner = Callable[[Header | None], Header | None]
 def _scan(code: str) -> Directives:
     includes, defines = [], {}
     gates: set[str] = set()
+    undefines: set[str] = set()
     differs_in_c = False
     conditions: list[str] = []  # for each open #if, all its tests so far
     parts = _DIRECTIVE.split("\n" + code)
@@ -111,6 +123,8 @@ def _scan(code: str) -> Directives:
             conditions.pop()
         elif word == "define" and (macro := WORD.search(rest)):
             defines[macro[0]] = rest[macro.end() :].strip()
+        elif word == "undef":
+            undefines.add(rest.strip())
         elif word == "include" and (included := _INCLUDED.match(rest)):
             includes.append((included[1] or included[2], included[1] is not None))
             has_code |= included[1] is not None
@@ -118,4 +132,4 @@ def _scan(code: str) -> Directives:
             tested = WORD.findall(" ".join(conditions))
             gates.update(tested)
             differs_in_c |= not _LANGUAGE_MACROS.isdisjoint(tested) and not any(map(_ONLY_CXX.fullmatch, conditions))
-    return Directives(tuple(includes), defines, frozenset(gates), differs_in_c)
+    return Directives(tuple(includes), defines, undefines - defines.keys(), frozenset(gates), differs_in_c)

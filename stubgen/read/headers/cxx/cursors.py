@@ -82,6 +82,13 @@ def lacks_value(variable: Cursor) -> bool:
     return variable.get_definition() is None and not libclang.has_initializer(variable)
 
 
+def declares_special_variable(cursor: Cursor) -> bool:
+    """A variable template's full specialisation, left for a library to define. libclang has no kind for it."""
+    if kind_of(cursor) != CursorKind.UNEXPOSED_DECL or cursor.type.kind == TypeKind.INVALID:
+        return False
+    return "@VP>" not in cursor.get_usr() and lacks_value(cursor) and libclang.is_exported(cursor)
+
+
 def is_incomplete(kind: Type) -> bool:
     """A class that is only forward-declared. A template's instance is completed when it is needed."""
     if kind.get_canonical().kind != TypeKind.RECORD:

@@ -53,7 +53,8 @@ class Definer:
         symbols = tuple(symbol._replace(kind="tls" if storage else "object", size=size) for symbol in blank.symbols)
         made = kind.kind in (TypeKind.RECORD, *REFERENCES)
         value = "{}" if generic or self._is_c else Values(cursor).make(kind) if made else Values(cursor).braces(kind)
-        if not value or kind.kind in (TypeKind.INCOMPLETEARRAY, TypeKind.VOID):
+        unsized = kind.kind in (TypeKind.INCOMPLETEARRAY, TypeKind.VOID) or is_incomplete(cursors.element_of(kind))
+        if not value or unsized or cursors.declares_special_variable(cursor):
             return blank._replace(symbols=symbols, role="data")
         spelling = kind.spelling if cursors.classes_around(cursor) and not generic else cursor.type.spelling
         if "(unnamed" in spelling or "(anonymous" in spelling:

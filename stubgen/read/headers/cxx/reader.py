@@ -59,7 +59,7 @@ class CxxReader:
             if source is None:
                 continue
             kind = kind_of(cursor)
-            if kind == CursorKind.NAMESPACE or kind in cursors.LINKAGE_BLOCKS:
+            if kind == CursorKind.NAMESPACE or (kind in cursors.LINKAGE_BLOCKS and not cursor.spelling):
                 self._walk(cursor)
                 continue
             if kind in RECORDS and cursor.is_definition() and kind_of(parent) not in RECORDS:
@@ -85,11 +85,13 @@ class CxxReader:
                     self._add_function(function, header, friend=True)
         elif kind in (CursorKind.FUNCTION_DECL, *METHODS):
             self._add_function(cursor, header)
-        elif kind == CursorKind.VAR_DECL and self._lacks_storage(cursor):
+        elif self._lacks_storage(cursor):
             self._add_variable(cursor, header)
 
     def _lacks_storage(self, variable: Cursor) -> bool:
-        if not cursors.lacks_value(variable):
+        if cursors.declares_special_variable(variable):
+            return not self._templates.is_instantiated(variable)
+        if kind_of(variable) != CursorKind.VAR_DECL or not cursors.lacks_value(variable):
             return False
         is_tentative = self._is_c and variable.storage_class != StorageClass.EXTERN
         return libclang.is_exported(variable) and not is_tentative and not self._was_read_as_c(variable)

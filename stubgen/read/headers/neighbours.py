@@ -1,0 +1,47 @@
+"""Tells which headers of a shared translation unit said all that they would say alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from stubgen.read.headers.frontend import View
+from stubgen.read.headers.source import Header
+
+
+def seen_whole(view: View) -> list[Header]:
+    doubtful = {*_changed_by_strangers(view), *_configured_too_late(view)}
+    return [header for header in view.entered if header not in doubtful]
+
+
+def _changed_by_strangers(view: View) -> Iterator[Header]:
+    """Another header's macro may hide its code, as a shared guard does, or rename something in it."""
+    tops = set(view.request.tops)
+    parts = {chunk.header for chunk in view.chunks} - tops  # they are meant to be seen as their includers set them up
+    setters: dict[str, Header] = {}
+    aliases: set[str] = set()
+    past_context = False  # what the headers were found to need is no stranger to them
+    for header in view.entered:
+        directives = header.directives
+        felt = directives.gates | (aliases and aliases & header.words)
+        strangers = {setters[macro] for macro in felt if macro in setters} - header.closure
+        if header not in parts and any(stranger.digest != header.digest for stranger in strangers):
+            yield header
+        for macro in directives.defines:
+            setters.setdefault(macro, header)
+        setters |= dict.fromkeys(directives.undefines, header)
+        if past_context := past_context or header in tops:
+            aliases.update(directives.aliases)
+
+
+def _configured_too_late(view: View) -> Iterator[Header]:
+    """A header that sets a macro for one that it includes, and that one, if a neighbour had included it already."""
+    askers: dict[str, list[Header]] = {}
+    defined: set[str] = set()
+    for header in view.entered:
+        for macro in header.directives.defines.keys() - defined:
+            for asker in askers.get(macro, ()):
+                if asker in header.closure and header not in asker.closure:
+                    yield from (header, asker)
+        defined.update(header.directives.defines)
+        for macro in header.directives.gates - defined:
+            askers.setdefault(macro, []).append(header)
