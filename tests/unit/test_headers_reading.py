@@ -72,6 +72,18 @@ NAMES = {
         "f g",
     ),
     "one for a class": ({"a.hpp": "#define S T", "b.hpp": "struct S; int f(S *);"}, "_Z1fP1S _Z1fP1T"),
+    "a stranger's macro, one include down": (
+        {"a.h": "#define f g\nint g(void);", "b.h": '#include "c.h"', "c.h": "#pragma once\nint f(void);"},
+        "f g",
+    ),
+    "a stranger's switch, one include down": (
+        {
+            "a.h": "#define LITE",
+            "b.h": '#define NAME g\n#include "c.h"',
+            "c.h": "#pragma once\nint NAME(void);\n#ifndef LITE\nint f(void);\n#endif",
+        },
+        "f g",
+    ),
     "a stranger's #undef": (
         {
             "a.h": '#include "config.h"\n#undef HAVE',

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from stubgen.read.headers.frontend import View
 from stubgen.read.headers.source import Header
@@ -16,20 +17,25 @@ def seen_whole(view: View) -> list[Header]:
 def _changed_by_strangers(view: View) -> Iterator[Header]:
     """Another header's macro may hide its code, as a shared guard does, or rename something in it."""
     tops = set(view.request.tops)
-    parts = {chunk.header for chunk in view.chunks} - tops  # they are meant to be seen as their includers set them up
+    parts = {chunk.header for chunk in view.chunks} - tops
+    context = set(takewhile(lambda header: header not in tops, view.entered))  # what the tops were found to need
     setters: dict[str, Header] = {}
     aliases: set[str] = set()
-    past_context = False  # what the headers were found to need is no stranger to them
     for header in view.entered:
         directives = header.directives
         felt = directives.gates | (aliases and aliases & header.words)
         strangers = {setters[macro] for macro in felt if macro in setters} - header.closure
-        if header not in parts and any(stranger.digest != header.digest for stranger in strangers):
+        strangers = {stranger for stranger in strangers if stranger.digest != header.digest}
+        if strangers and header in parts:  # it is meant to be seen as its includers set it up, so it is read with them
+            includers = [top for top in tops if header in top.closure]
+            if includers and strangers.difference(context, *(top.closure for top in includers)):
+                yield from (header, *includers)
+        elif strangers:
             yield header
         for macro in directives.defines:
             setters.setdefault(macro, header)
         setters |= dict.fromkeys(directives.undefines, header)
-        if past_context := past_context or header in tops:
+        if header not in context:
             aliases.update(directives.aliases)
 
 
