@@ -122,6 +122,18 @@ def test_names(read, files, names):
     assert set(symbols(read(files)[0])) == set(names.split())
 
 
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ("struct S { template <class T> static const T k; }; template <> const long S::k<long>;", "it specialises"),
+        ("struct A { virtual void f() = 0; }; extern A &k;", "no value of its type can be made"),
+    ],
+)
+def test_data_that_holds_zeros_is_named_with_its_cause(read, header, cause):
+    (notice,) = read({"a.hpp": header})[1].notices
+    assert f"a.hpp:1: {cause}" in notice and notice.endswith("so k holds zeros")
+
+
 def test_a_pragma_makes_a_symbol_weak(read):
     found = symbols(read({"a.h": "int f(void), g(void);\n#pragma weak f"})[0])
     assert found["f"].weak and not found["g"].weak

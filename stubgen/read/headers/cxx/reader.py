@@ -105,9 +105,9 @@ class CxxReader:
         definition = self._definer.variable(cursor, header.name)
         self._add(definition, classes.hidden_classes(cursor.type))
         if not definition.head and definition.symbols[0].size is not None:
-            self._notices.append(
-                f"{header.path}:{definition.line}: no value of its type can be made, so {cursor.spelling} holds zeros"
-            )
+            special = cursors.declares_special_variable(cursor)
+            cause = "it specialises a variable template" if special else "no value of its type can be made"
+            self._notices.append(f"{header.path}:{definition.line}: {cause}, so {cursor.spelling} holds zeros")
 
     def _add_function(self, cursor: Cursor, header: Header, *, friend: bool = False) -> None:
         self._templates.note_specialisation(cursor)
